@@ -17,7 +17,7 @@ package buggify
 import (
 	"context"
 
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // Site is a place where a fault may be injected.

@@ -20,8 +20,8 @@ import (
 	"github.com/dst/dst/detsim/clock"
 	"github.com/dst/dst/detsim/disk"
 	"github.com/dst/dst/detsim/net"
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/world"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 // Env is a program's view of the machine that it runs on. Pass it by value. To

@@ -3,7 +3,7 @@ package detsim
 import (
 	"sync"
 
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // Mutex is a lock that a task may hold while it sleeps, waits or does I/O.
@@ -27,7 +27,7 @@ func (m *Mutex) Lock() {
 		m.real.Lock()
 		return
 	}
-	if k.Quiet() {
+	if k.Describing() {
 		return // formatting a value for a log must not change the run
 	}
 	for m.holder != nil && !m.holder.Dead() {
@@ -38,7 +38,7 @@ func (m *Mutex) Lock() {
 	}
 	// Nothing else runs during an invariant, and it may be cut short, so it
 	// only needs the lock to be free.
-	if t := k.Current(); t != nil && !k.Inert() {
+	if t := k.Current(); t != nil && !k.CallerIsDead() {
 		m.holder = t.Proc()
 	}
 }
@@ -51,7 +51,7 @@ func (m *Mutex) Unlock() {
 		return
 	}
 	t := k.Current()
-	if t == nil || k.Quiet() || k.Inert() && m.holder != t.Proc() {
+	if t == nil || k.Describing() || k.CallerIsDead() && m.holder != t.Proc() {
 		return
 	}
 	if m.holder == nil {

@@ -3,7 +3,7 @@ package detsim
 import (
 	"context"
 
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // State is something about a host that is worth seeing on a timeline, such as

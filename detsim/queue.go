@@ -3,7 +3,7 @@ package detsim
 import (
 	"sync"
 
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // Queue passes values between tasks, first in, first out, like a buffered
@@ -62,7 +62,7 @@ func (q *Queue[T]) send(v T, wait bool) bool {
 	for wait && q.size == q.limit && !q.closed {
 		k.Wait(&q.senders, "room in a Queue")
 	}
-	if q.size == q.limit || q.closed || k.Inert() {
+	if q.size == q.limit || q.closed || k.CallerIsDead() {
 		return false
 	}
 	q.push(v)
@@ -79,7 +79,7 @@ func (q *Queue[T]) recv(wait bool) (v T, ok bool) {
 	for wait && q.size == 0 && !q.closed {
 		k.Wait(&q.receivers, "a value in a Queue")
 	}
-	if q.size == 0 || k.Inert() {
+	if q.size == 0 || k.CallerIsDead() {
 		return v, false
 	}
 	q.senders.WakeOne()
@@ -124,7 +124,7 @@ func (q *Queue[T]) Close() {
 		r.notEmpty.Broadcast()
 		r.notFull.Broadcast()
 		r.watchers.notify()
-	} else if !q.kernel.Inert() {
+	} else if !q.kernel.CallerIsDead() {
 		q.closed = true
 		q.receivers.WakeAll()
 		q.senders.WakeAll()

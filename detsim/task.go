@@ -1,6 +1,6 @@
 package detsim
 
-import "github.com/dst/dst/internal/kernel"
+import "github.com/dst/dst/internal/sim/kernel"
 
 // Task is a function started by [Env.Go]. As a [Waitable] it is ready once the
 // function has ended.

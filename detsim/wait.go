@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 const (

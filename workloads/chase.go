@@ -19,11 +19,11 @@ type chase struct {
 	hits  *detsim.Queue[*simtest.Host]
 	kinds []*sighting // in the order first seen
 
-	quarry  *sighting
-	left    int           // strikes still to come at quarry
-	waiting bool          // for the next of them
-	marked  *simtest.Host // where quarry has come
-	fuse    int           // moments of marked to let pass first
+	target    *sighting
+	left      int           // strikes still to come at target
+	waiting   bool          // for the next of them
+	marked    *simtest.Host // where target has come
+	countdown int           // moments of marked to let pass first
 }
 
 // sighting is what a run has shown of one kind of moment.
@@ -47,12 +47,12 @@ func (c *chase) consider(m simtest.Moment) {
 	if !c.waiting {
 		return
 	}
-	if c.marked == nil && kind == c.quarry {
+	if c.marked == nil && kind == c.target {
 		// Counting moments, not time, suits the delay to a system of any speed.
-		c.marked, c.fuse = m.Host, c.rand.IntN(2)*c.rand.IntN(4<<c.rand.IntN(4))
+		c.marked, c.countdown = m.Host, c.rand.IntN(2)*c.rand.IntN(4<<c.rand.IntN(4))
 	}
 	if m.Host == c.marked {
-		if c.fuse--; c.fuse < 0 {
+		if c.countdown--; c.countdown < 0 {
 			c.waiting = false
 			c.hits.TrySend(m.Host)
 		}
@@ -74,7 +74,7 @@ func (c *chase) note(m simtest.Moment) *sighting {
 // fallback if there has been none. It favours rare kinds, and most of all the
 // values of states, by which a system names its own turning points.
 func (c *chase) begin(fallback *simtest.Host) *simtest.Host {
-	c.quarry = nil
+	c.target = nil
 	total := 0
 	for _, s := range c.kinds {
 		weight := 1 + 1024/s.count
@@ -82,14 +82,14 @@ func (c *chase) begin(fallback *simtest.Host) *simtest.Host {
 			weight *= 8
 		}
 		if total += weight; c.rand.IntN(total) < weight {
-			c.quarry = s
+			c.target = s
 		}
 	}
-	if c.quarry == nil {
+	if c.target == nil {
 		return fallback
 	}
 	c.left = 1 + c.rand.IntN(8)
-	return c.quarry.last
+	return c.target.last
 }
 
 // next returns the next host to strike. It returns nil if the chase is over,

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/dst/dst/detsim/simtest"
-	"github.com/dst/dst/internal/broken"
+	"github.com/dst/dst/internal/rafttest/broken"
 	"github.com/dst/dst/raft"
 	"github.com/dst/dst/workloads/raftdriver"
 	"github.com/dst/dst/workloads/raftdriver/raftcore"

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dst/dst/detsim/simtest"
-	"github.com/dst/dst/internal/broken"
-	"github.com/dst/dst/internal/cluster"
-	"github.com/dst/dst/internal/kvload"
+	"github.com/dst/dst/internal/rafttest/broken"
+	"github.com/dst/dst/internal/rafttest/cluster"
+	"github.com/dst/dst/internal/rafttest/kvload"
 )
 
 // keyValue runs the key-value service under every fault, while its membership

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dst/dst/detsim/simtest"
-	"github.com/dst/dst/internal/broken"
-	"github.com/dst/dst/internal/raftspec"
-	"github.com/dst/dst/internal/tlc"
+	"github.com/dst/dst/internal/rafttest/broken"
+	"github.com/dst/dst/internal/rafttest/raftspec"
+	"github.com/dst/dst/internal/rafttest/tlc"
 	"github.com/dst/dst/raft"
 	"github.com/dst/dst/workloads/raftcheck"
 	"github.com/dst/dst/workloads/raftdriver"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/detsim/simtest"
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // Option changes a fault workload.

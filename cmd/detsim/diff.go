@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/dst/dst/internal/eventlog"
+	"github.com/dst/dst/internal/explain/eventlog"
 )
 
 const (

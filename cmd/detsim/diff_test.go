@@ -11,7 +11,7 @@ import (
 )
 
 func TestDiff(t *testing.T) {
-	const log = "../../internal/eventlog/testdata/v1.jsonl"
+	const log = "../../internal/explain/eventlog/testdata/v1.jsonl"
 	text, err := os.ReadFile(log)
 	require.NoError(t, err)
 	other := filepath.Join(t.TempDir(), "other.jsonl")

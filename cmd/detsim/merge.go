@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/dst/dst/internal/report"
+	"github.com/dst/dst/internal/explain/report"
 )
 
 const mergeUsage = `Usage: detsim merge [flags] REPORT...

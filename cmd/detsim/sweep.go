@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/dst/dst/internal/overlay"
-	"github.com/dst/dst/internal/report"
-	"github.com/dst/dst/internal/sweep"
+	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explore/sweep"
+	"github.com/dst/dst/internal/sim/overlay"
 )
 
 func runSweep(args []string) error {

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/dst/dst/internal/report"
+	"github.com/dst/dst/internal/explain/report"
 )
 
 func TestSweepAndMerge(t *testing.T) {

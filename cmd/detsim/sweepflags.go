@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dst/dst/internal/sweep"
+	"github.com/dst/dst/internal/explore/sweep"
 )
 
 const (

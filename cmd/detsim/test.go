@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/dst/dst/internal/overlay"
+	"github.com/dst/dst/internal/sim/overlay"
 )
 
 func runTest(args []string) error {

@@ -8,7 +8,7 @@ import (
 	"os"
 	"os/signal"
 
-	"github.com/dst/dst/internal/tlc"
+	"github.com/dst/dst/internal/rafttest/tlc"
 )
 
 func runTLC(args []string) error {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/dst/dst/internal/ticker"
+	"github.com/dst/dst/internal/sim/ticker"
 )
 
 // Real returns the machine's clock.

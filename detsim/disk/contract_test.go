@@ -14,9 +14,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/dst/dst/detsim/disk"
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/simclock"
-	"github.com/dst/dst/internal/simdisk"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/simclock"
+	"github.com/dst/dst/internal/sim/simdisk"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

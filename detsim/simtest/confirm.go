@@ -3,8 +3,8 @@ package simtest
 import (
 	"fmt"
 
-	"github.com/dst/dst/internal/eventlog"
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/explain/eventlog"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 const (

@@ -3,8 +3,8 @@ package simtest
 import (
 	"runtime"
 
-	"github.com/dst/dst/internal/eventlog"
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/explain/eventlog"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // stopping wraps a recorder so that the run stops at the event that -stop-at

@@ -5,8 +5,8 @@ import (
 	"os"
 	"sync"
 
-	"github.com/dst/dst/internal/eventlog"
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/explain/eventlog"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // eventFiles has the first test of a process replace a file, and the others

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dst/dst/internal/eventlog"
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/explain/eventlog"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // shownStacks bounds the distinct stacks in a report.

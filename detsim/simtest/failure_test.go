@@ -67,7 +67,7 @@ func TestFailuresShowTheStacksThatMatter(t *testing.T) {
 			for _, want := range c.want {
 				require.Contains(t, failure.Report, want)
 			}
-			require.NotContains(t, failure.Report, "internal/kernel")
+			require.NotContains(t, failure.Report, "internal/sim/kernel")
 		})
 	}
 }

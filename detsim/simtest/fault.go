@@ -4,8 +4,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/world"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 // FaultKind is a kind of [Fault].
@@ -54,7 +54,7 @@ func (t *T) Inject(f Fault) {
 	case !kind.NeedsPeers && len(f.Peers) > 0:
 		t.Fatalf("Inject: only a network fault has Peers, and %s is not one", f.Kind)
 	}
-	if !t.kernel.Inert() && !matches(t.sim.disabled, string(f.Kind)) {
+	if !t.kernel.CallerIsDead() && !matches(t.sim.disabled, string(f.Kind)) {
 		t.kernel.Inject(kernel.Fault{Kind: string(f.Kind), Hosts: namesOf(f.Hosts), Peers: namesOf(f.Peers), For: f.For, By: f.By})
 	}
 }
@@ -84,10 +84,10 @@ func (t *T) Heal() {
 }
 
 func (t *T) script(f kernel.Fault) {
-	if t.kernel.Inert() {
+	if t.kernel.CallerIsDead() {
 		return
 	}
-	if t.world.Script(f); t.kernel.Inert() {
+	if t.world.Script(f); t.kernel.CallerIsDead() {
 		t.kernel.Yield() // the caller has brought its own host down, and ends here
 	}
 }

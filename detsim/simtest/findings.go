@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/report"
-	"github.com/dst/dst/internal/sweep"
-	"github.com/dst/dst/internal/world"
+	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explore/sweep"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 // findings is what a search over seeds came to.

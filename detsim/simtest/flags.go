@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dst/dst/internal/sweep"
+	"github.com/dst/dst/internal/explore/sweep"
 )
 
 const flagPrefix = "detsim."

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/sweep"
+	"github.com/dst/dst/internal/explore/sweep"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // listedValues is the most values of a setting whose texts are sent one by one.

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/dst/dst/detsim"
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/world"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 // Host is a simulated machine with its own clock, network address and disk.
@@ -88,7 +88,7 @@ func (h *Host) Stop(grace time.Duration) {
 }
 
 func (h *Host) bringDown(f kernel.Fault) {
-	if !h.t.kernel.Inert() {
+	if !h.t.kernel.CallerIsDead() {
 		h.host.KeepDown()
 		h.script(f)
 	}
@@ -96,7 +96,7 @@ func (h *Host) bringDown(f kernel.Fault) {
 
 // Start boots a host that is down, as soon as no injected fault holds it down.
 func (h *Host) Start() {
-	if h.t.kernel.Inert() {
+	if h.t.kernel.CallerIsDead() {
 		return
 	}
 	h.unscript(func(kind string) bool { return kind == world.Kill || kind == world.PowerLoss || kind == world.Stop })

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/dst/dst/internal/native"
+	"github.com/dst/dst/internal/sim/native"
 )
 
 // RequireNative skips a test that needs native mode, unless it runs under

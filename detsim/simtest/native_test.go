@@ -13,7 +13,7 @@ import (
 
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/detsim/simtest"
-	"github.com/dst/dst/internal/native"
+	"github.com/dst/dst/internal/sim/native"
 )
 
 // verdict records how a helper ends a test.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/native"
-	"github.com/dst/dst/internal/world"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/native"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 // Option changes how [Run] or [Search] runs a simulation.

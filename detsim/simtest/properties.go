@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // Violation is an error that names the property that was broken. An invariant
@@ -50,7 +50,7 @@ func (t *T) Violate(property string, err error) {
 	if err == nil {
 		return
 	}
-	if !t.kernel.Inert() {
+	if !t.kernel.CallerIsDead() {
 		t.kernel.Fail(blame(property, err))
 	}
 	runtime.Goexit()

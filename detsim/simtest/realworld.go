@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // TempDir returns a new directory that is removed when this run ends. It is on

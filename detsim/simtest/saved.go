@@ -12,9 +12,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/saved"
-	"github.com/dst/dst/internal/timeline"
+	"github.com/dst/dst/internal/explain/timeline"
+	"github.com/dst/dst/internal/explore/saved"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // keptFailure is a saved failure under testdata.

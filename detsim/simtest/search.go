@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dst/dst/internal/eventlog"
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/native"
-	"github.com/dst/dst/internal/report"
+	"github.com/dst/dst/internal/explain/eventlog"
+	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/native"
 )
 
 // query is a search to make in this process.

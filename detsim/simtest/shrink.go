@@ -11,12 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/saved"
-	"github.com/dst/dst/internal/shrink"
-	"github.com/dst/dst/internal/simdisk"
-	"github.com/dst/dst/internal/timeline"
-	"github.com/dst/dst/internal/world"
+	"github.com/dst/dst/internal/explain/timeline"
+	"github.com/dst/dst/internal/explore/saved"
+	"github.com/dst/dst/internal/explore/shrink"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/simdisk"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 // storyLines bounds the faults, or the actions, told in a story.

@@ -21,8 +21,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/dst/dst/internal/report"
-	"github.com/dst/dst/internal/sweep"
+	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explore/sweep"
 )
 
 // Run runs f once for each seed, as the first task of a fresh simulation, and

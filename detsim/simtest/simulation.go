@@ -4,9 +4,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/native"
-	"github.com/dst/dst/internal/world"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/native"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 // instantLimit is how many steps may pass with no time passing: enough for

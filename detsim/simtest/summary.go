@@ -3,7 +3,7 @@ package simtest
 import (
 	"time"
 
-	"github.com/dst/dst/internal/report"
+	"github.com/dst/dst/internal/explain/report"
 )
 
 // Summary is what a [Search] found.

@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dst/dst/internal/report"
-	"github.com/dst/dst/internal/sweep"
+	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explore/sweep"
 )
 
 // interrupted keeps later tests from sweeping on after Ctrl-C.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/dst/dst/detsim"
-	"github.com/dst/dst/internal/kernel"
-	"github.com/dst/dst/internal/world"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 type tb = testing.TB
@@ -43,7 +43,7 @@ func (t *T) main(b *world.Boot) {
 	defer func() {
 		// Before the clean-ups, which could hide a panic by skipping or waiting.
 		switch r := recover(); {
-		case t.kernel.Inert():
+		case t.kernel.CallerIsDead():
 		case r != nil:
 			t.kernel.FailPanic(r)
 		case !returned && !t.kernel.Stopped():
@@ -57,7 +57,7 @@ func (t *T) main(b *world.Boot) {
 
 // endIfDead ends a task of a dead host, in a deferred call that cannot be ignored.
 func (t *T) endIfDead() {
-	if t.kernel.Inert() {
+	if t.kernel.CallerIsDead() {
 		t.kernel.Exit()
 	}
 }
@@ -101,7 +101,7 @@ func (t *T) Step(fingerprint uint64, describe func() string) {
 	k := t.kernel
 	var text string
 	if t.endIfDead(); k.Recording() {
-		k.Quietly(func() { text = describe() })
+		k.Describe(func() { text = describe() })
 	}
 	k.Emit(t.event(kernel.KindAction, int64(fingerprint)), text)
 	if k.CheckNow(); k.Stopped() {

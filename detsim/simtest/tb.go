@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 const propertyAssertion = "Assertion"
@@ -36,14 +36,14 @@ func (t *T) Helper() {}
 // its arguments are not formatted.
 func (t *T) Log(args ...any) {
 	if t.logging() {
-		t.kernel.Quietly(func() { t.log(fmt.Sprintln(args...)) })
+		t.kernel.Describe(func() { t.log(fmt.Sprintln(args...)) })
 	}
 }
 
 // Logf is Log with a format.
 func (t *T) Logf(format string, args ...any) {
 	if t.logging() {
-		t.kernel.Quietly(func() { t.log(fmt.Sprintf(format, args...)) })
+		t.kernel.Describe(func() { t.log(fmt.Sprintf(format, args...)) })
 	}
 }
 
@@ -70,9 +70,9 @@ func (t *T) log(text string) {
 		t.outcome.logs = append(t.outcome.logs, text)
 	}
 	switch e := t.event(kernel.KindLog, 0); {
-	case t.Failed() && (!t.kernel.Inert() || e.Host == t.boot.Host.ID):
+	case t.Failed() && (!t.kernel.CallerIsDead() || e.Host == t.boot.Host.ID):
 		t.addAfterword(text)
-	case !t.kernel.Inert():
+	case !t.kernel.CallerIsDead():
 		t.kernel.Note(e, text)
 	}
 }
@@ -128,7 +128,7 @@ var testifyTrace = regexp.MustCompile(`\tError Trace:\t.*\n(\t +\t.*\n)*`)
 // fail ignores a dead host, whose deferred calls would not have run.
 func (t *T) fail(message string) {
 	switch message = testifyTrace.ReplaceAllString(message, ""); {
-	case t.kernel.Inert():
+	case t.kernel.CallerIsDead():
 	case t.Failed():
 		t.addAfterword(message)
 	default:

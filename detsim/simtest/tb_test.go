@@ -9,7 +9,7 @@ import (
 
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/detsim/simtest"
-	"github.com/dst/dst/internal/native"
+	"github.com/dst/dst/internal/sim/native"
 )
 
 func TestChangesToTheProcessLastForOneRun(t *testing.T) {

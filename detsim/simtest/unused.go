@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // drawn is kept for the whole process, since a name given to -set may be meant

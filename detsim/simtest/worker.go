@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dst/dst/internal/report"
-	"github.com/dst/dst/internal/sweep"
+	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explore/sweep"
 )
 
 // executable is empty if it cannot be found, which starting it then reports.

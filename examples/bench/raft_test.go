@@ -10,7 +10,7 @@ import (
 
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/detsim/simtest"
-	"github.com/dst/dst/internal/cluster"
+	"github.com/dst/dst/internal/rafttest/cluster"
 	"github.com/dst/dst/raft"
 )
 

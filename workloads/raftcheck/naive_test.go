@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/dst/dst/internal/seeded"
+	"github.com/dst/dst/internal/sim/seeded"
 	"github.com/dst/dst/workloads/raftcheck"
 )
 

@@ -2,7 +2,7 @@ package raftdriver
 
 import (
 	"github.com/dst/dst/buggify"
-	"github.com/dst/dst/internal/raftspec"
+	"github.com/dst/dst/internal/rafttest/raftspec"
 )
 
 // An action is one of the specification's, as part of a step.

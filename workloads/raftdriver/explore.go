@@ -2,7 +2,7 @@ package raftdriver
 
 import (
 	"github.com/dst/dst/detsim/simtest"
-	"github.com/dst/dst/internal/kernel"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // Explore gives a new cluster a series of inputs that the seed picks from among

@@ -5,7 +5,7 @@ import (
 	"io"
 	"net/url"
 
-	"github.com/dst/dst/internal/raftspec"
+	"github.com/dst/dst/internal/rafttest/raftspec"
 )
 
 // lockstep puts each step into the specification's terms, for the executable

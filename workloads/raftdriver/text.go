@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dst/dst/internal/raftspec"
+	"github.com/dst/dst/internal/rafttest/raftspec"
 )
 
 var nodeNames = func() (names [MaxNodes + 1]string) {

@@ -1,0 +1,92 @@
+// Package saved reads and writes saved failures: small text files that hold a
+// run's seed, settings, client operations and explicit faults.
+package saved
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// Extension marks the files under testdata that are saved failures.
+const Extension = ".detsim"
+
+// Case is everything that shapes a run.
+type Case struct {
+	Seed     uint64
+	Settings map[string]string
+	Faults   []kernel.Fault
+	// Keep lists, for each name of operation, those that are performed. For a
+	// name that it lacks, all are.
+	Keep map[string]Ranges
+}
+
+// Failure is a case, and what it came to when it was saved.
+type Failure struct {
+	Case
+	Test     string
+	Property string
+	Digest   uint64 // zero if unknown
+}
+
+// CaseOf returns the case that repeats a run which kept these operations.
+func CaseOf(seed uint64, keep map[string]Ranges, r *kernel.Result) Case {
+	c := Case{Seed: seed, Settings: map[string]string{}, Faults: r.Faults, Keep: map[string]Ranges{}}
+	for _, s := range r.Settings {
+		c.Settings[s.Name] = s.Value()
+	}
+	maps.Copy(c.Keep, keep)
+	return c
+}
+
+// Plan makes a run follow c. Its settings override those given.
+func (c Case) Plan(settings map[string]string) kernel.Plan {
+	plan := kernel.Plan{Settings: map[string]string{}, Explicit: true, Faults: c.Faults}
+	maps.Copy(plan.Settings, settings)
+	maps.Copy(plan.Settings, c.Settings)
+	if len(c.Keep) > 0 {
+		plan.DropOp = func(name string, n int) bool {
+			kept, listed := c.Keep[name]
+			return listed && !kept.Contains(n)
+		}
+	}
+	return plan
+}
+
+// Clone returns a case that can be changed without changing c. Ranges and a
+// fault's hosts are shared, so they must be replaced and not edited.
+func (c Case) Clone() Case {
+	c.Settings, c.Faults, c.Keep = maps.Clone(c.Settings), slices.Clone(c.Faults), maps.Clone(c.Keep)
+	return c
+}
+
+// Ranges is a set of numbers, as sorted spans that do not touch.
+type Ranges []Range
+
+// Range is the numbers from First to Last inclusive.
+type Range struct{ First, Last int }
+
+// RangesOf returns the set of some increasing numbers.
+func RangesOf(numbers []int) Ranges {
+	var r Ranges
+	for _, n := range numbers {
+		r = r.add(Range{n, n})
+	}
+	return r
+}
+
+// add takes spans in order of their first numbers.
+func (r Ranges) add(span Range) Ranges {
+	if last := len(r) - 1; last >= 0 && span.First-1 <= r[last].Last {
+		r[last].Last = max(r[last].Last, span.Last)
+		return r
+	}
+	return append(r, span)
+}
+
+// Contains reports whether n is in the set.
+func (r Ranges) Contains(n int) bool {
+	i, _ := slices.BinarySearchFunc(r, n, func(span Range, n int) int { return span.Last - n })
+	return i < len(r) && r[i].First <= n
+}

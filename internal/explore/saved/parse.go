@@ -1,0 +1,179 @@
+package saved
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
+)
+
+// maxSize is room for about a million faults.
+const maxSize = 64 << 20
+
+// Read reads a saved failure. An error names the file and the line.
+func Read(path string) (*Failure, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if err = errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	if len(text) > maxSize {
+		return nil, fmt.Errorf("%s: a saved failure may have at most %d MiB", path, maxSize>>20)
+	}
+	return Parse(path, string(text))
+}
+
+// Parse is Read for text. Line endings, spacing and the case of keywords do not matter.
+func Parse(path, text string) (*Failure, error) {
+	p := parser{seen: map[string]bool{}}
+	p.Settings, p.Keep = map[string]string{}, map[string]Ranges{}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\uFEFF"))
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		w := &words{rest: line}
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			w.fail("the text is not UTF-8; save the file in that encoding")
+		}
+		if w.more() {
+			p.line(w)
+		}
+		if err := w.end(); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, number, err)
+		}
+	}
+	for _, required := range []string{magic, "test", "seed"} {
+		if !p.seen[required] {
+			return nil, fmt.Errorf("%s:%d: the file ends without a %q line", path, max(number, 1), required)
+		}
+	}
+	return &p.Failure, nil
+}
+
+type parser struct {
+	Failure
+	seen map[string]bool
+}
+
+func (p *parser) line(w *words) {
+	keyword := w.keyword("a keyword")
+	if !p.seen[magic] && keyword != magic {
+		w.fail("this is not a saved failure: it does not begin with \"%s %d\"", magic, version)
+	}
+	once := keyword
+	switch keyword {
+	case magic:
+		if v := w.number(w.next("the version"), "the version", 10, 31); v != version {
+			w.fail("the file has version %d, and this detsim reads version %d", v, version)
+		}
+	case "test":
+		p.Test = w.next("the test's name")
+	case "property":
+		p.Property = w.next("the property")
+	case "seed":
+		text, base := w.keyword("the seed"), 10
+		if hex, ok := strings.CutPrefix(text, "0x"); ok {
+			text, base = hex, 16
+		}
+		p.Seed = w.number(text, "the seed", base, 64)
+	case "digest":
+		p.Digest = w.number(w.next("the digest"), "the digest", 16, 64)
+	case "set":
+		name := w.next("the setting's name")
+		p.Settings[name], once = w.next("the setting's value"), "set "+name
+	case "keep":
+		name := w.next("the operation's name")
+		p.Keep[name], once = parseRanges(w), "keep "+name
+	case "at":
+		p.Faults = append(p.Faults, parseFault(w))
+		return
+	default:
+		w.fail("unknown keyword %.40q; want test, seed, property, digest, set, keep or at", keyword)
+	}
+	if p.seen[once] {
+		w.fail("%q is given twice", once)
+	}
+	p.seen[once] = true
+}
+
+func parseRanges(w *words) Ranges {
+	items := w.list(`a range such as 3-7, or "none"`)
+	if len(items) == 1 && strings.EqualFold(items[0], "none") {
+		return nil
+	}
+	var spans []Range
+	for _, item := range items {
+		first, last, isRange := strings.Cut(item, "-")
+		if !isRange {
+			last = first
+		}
+		span := Range{int(w.number(first, "the operation", 10, 31)), int(w.number(last, "the operation", 10, 31))}
+		if span.Last < span.First {
+			w.fail("the range %s runs backwards", item)
+		}
+		spans = append(spans, span)
+	}
+	slices.SortFunc(spans, func(a, b Range) int { return cmp.Compare(a.First, b.First) })
+	var set Ranges
+	for _, span := range spans {
+		set = set.add(span)
+	}
+	return set
+}
+
+func parseFault(w *words) kernel.Fault {
+	var f kernel.Fault
+	at, nth, hasNth := strings.Cut(w.keyword("the time"), "/")
+	if f.Time = w.duration(at, false); hasNth {
+		f.Nth = int(w.number(nth, "the place in the instant", 10, 31))
+	}
+	if f.Kind = w.keyword("the kind of fault"); f.Kind == "site" {
+		f.Site, f.Kind = true, w.next("the site's name")
+	}
+	kind, known := world.KindOf(f.Kind)
+	if !f.Site && !known {
+		w.fail("unknown fault %.40q; want site NAME, or one of %s", f.Kind, strings.Join(world.Kinds(), ", "))
+	}
+	f.Hosts = parseHosts(w)
+	for w.more() {
+		switch clause := w.keyword(`"to", "by" or "for"`); {
+		case clause == "to" && f.Peers == nil && (f.Site || kind.NeedsPeers):
+			f.Peers = parseHosts(w)
+		case clause == "by" && f.By == 0 && !f.Site:
+			f.By = w.duration(w.keyword("the size"), true)
+		case clause == "for" && f.For == 0 && !f.Site:
+			f.For = w.duration(w.keyword("the duration"), false)
+		default:
+			w.fail("%s does not take %.40q here; separate hosts with commas", f.Kind, clause)
+		}
+	}
+	switch {
+	case f.Site && (len(f.Hosts) > 1 || len(f.Peers) > 1):
+		w.fail("a site fires on one host, or one link")
+	case !f.Site && kind.NeedsPeers && f.Peers == nil:
+		w.fail(`%s needs its other side, as in "to n2,n3"`, f.Kind)
+	case !f.Site && kind.NeedsBy && f.By == 0:
+		w.fail(`%s needs a size, as in "by 50ms"`, f.Kind)
+	}
+	return f
+}
+
+func parseHosts(w *words) []string {
+	names := w.list("a host")
+	for _, name := range names {
+		if !world.ValidName(name) {
+			w.fail("%.40q cannot be the name of a host", name)
+		}
+	}
+	return names
+}

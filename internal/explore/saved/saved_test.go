@@ -1,0 +1,106 @@
+package saved
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+var version1 = &Failure{
+	Test: "TestChaos/small", Property: "Election Safety", Digest: 0xdeadbeef,
+	Case: Case{
+		Seed:     42,
+		Settings: map[string]string{"break": "", "hostile": "1.5s", "nodes": "3"},
+		Keep:     map[string]Ranges{"client-1": {{0, 3}, {7, 7}}, "slow client": nil},
+		Faults: []kernel.Fault{
+			{Time: 250 * time.Microsecond, Nth: 2, Site: true, Kind: "net/datagram-loss", Hosts: []string{"n1"}, Peers: []string{"n2"}},
+			{Time: 1200 * time.Millisecond, Nth: 3, Kind: "partition", Hosts: []string{"n1"}, Peers: []string{"n2", "n3"}, For: 300 * time.Millisecond},
+			{Time: 1450 * time.Millisecond, Kind: "power-loss", Hosts: []string{"n2"}},
+			{Time: 2 * time.Second, Kind: "clock-jump", Hosts: []string{"n3"}, By: -time.Minute},
+		},
+	},
+}
+
+func fixture(tb testing.TB) string {
+	tb.Helper()
+	text, err := os.ReadFile("testdata/version1.detsim")
+	require.NoError(tb, err)
+	return string(text)
+}
+
+func TestVersion1(t *testing.T) {
+	got, err := Read("testdata/version1.detsim")
+	require.NoError(t, err)
+	require.Equal(t, version1, got)
+	require.Equal(t, fixture(t), string(got.Format()))
+}
+
+func TestEditedFilesReadTheSame(t *testing.T) {
+	for _, edit := range [][]string{
+		{"\n", "\r\n"},
+		{"\n", "\r"},
+		{"\n", "  # why\n\n\t"},
+		{"detsim-failure", "\uFEFF\nDETSIM-FAILURE"},
+		{"at ", "AT\t", "power-loss", "Power-Loss", " to ", " TO ", "300ms", "0.3S"},
+		{"n2,n3", "n2 , n3", "0-3,7", "7, 2-3, 0-2", "seed 42", "seed\u00a00x2A"},
+	} {
+		got, err := Parse("f", strings.TrimRight(strings.NewReplacer(edit...).Replace(fixture(t)), "\n"))
+		require.NoError(t, err, edit)
+		require.Equal(t, version1, got, edit)
+	}
+}
+
+func TestDamageNamesItsLine(t *testing.T) {
+	for _, c := range []struct{ old, new, want string }{
+		{"failure 1", "failure 2", "f:1: the file has version 2"},
+		{"detsim-failure 1", "{}", "f:1: this is not a saved failure"},
+		{"detsim-failure 1", "\xff\xfed\x00", "f:1: the text is not UTF-8"},
+		{"seed 42", "seed 4x", `f:5: the seed "4x" is not a number`},
+		{"seed 42", "", `without a "seed" line`},
+		{`"Election Safety"`, "Election Safety", `f:6: unexpected "Safety"`},
+		{`Safety"`, "Safety", "f:6: the property has a badly formed quotation"},
+		{"set hostile", "set nodes", `f:11: "set nodes" is given twice`},
+		{"0-3", "3-0", "f:13: the range 3-0 runs backwards"},
+		{"at 1.2s", "at 1.2", `f:17: "1.2" is not a time with a unit`},
+		{" to n2,n3", "", "f:17: partition needs its other side"},
+		{"n2,n3", "n2 n3", "f:17: partition does not take \"n3\""},
+		{"for 300ms", "for -1s", "f:17: the time -1s is negative"},
+		{"power-loss n2", "power-loss", "f:18: the line ends where a host should be"},
+		{"at 2s", "<<<<<<< HEAD", "f:19: unknown keyword"},
+	} {
+		_, err := Parse("f", strings.Replace(fixture(t), c.old, c.new, 1))
+		require.ErrorContains(t, err, c.want)
+	}
+}
+
+func TestPlanDropsWhatIsNotKept(t *testing.T) {
+	drop := version1.Plan(nil).DropOp
+	var kept []int
+	for n := range 10 {
+		if !drop("client-1", n) {
+			kept = append(kept, n)
+		}
+	}
+	require.Equal(t, []int{0, 1, 2, 3, 7}, kept)
+	require.True(t, drop("slow client", 0))
+	require.False(t, drop("not listed", 0))
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(fixture(f))
+	f.Fuzz(func(t *testing.T, text string) {
+		first, err := Parse("f", text)
+		if err != nil {
+			require.Regexp(t, `^f:\d+: `, err.Error())
+			return
+		}
+		second, err := Parse("f", string(first.Format()))
+		require.NoError(t, err)
+		require.Equal(t, first, second)
+	})
+}

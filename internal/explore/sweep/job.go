@@ -1,0 +1,110 @@
+package sweep
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dst/dst/internal/explain/report"
+)
+
+// MaxExplained bounds the causes of one simulation that are shrunk and drawn.
+const MaxExplained = 20
+
+// Job is the sweep of one simulation.
+type Job struct {
+	// Sweep is the result so far.
+	Sweep *report.Sweep
+	// Skip is the reason that a seed gave for skipping.
+	Skip string
+
+	program *Program
+	replay  string
+
+	waiting []report.Range // in order; the last is the seeds never yet handed out
+	running []uint64       // the first seed of each batch that is out
+	size    uint64         // of the next batch
+	workers int            // that serve it now
+	turned  map[*report.Cause]bool
+}
+
+// NewJob is for the simulation that h introduces, with the plan in h.
+func NewJob(p *Program, h Hello) *Job {
+	j := &Job{Sweep: &h.Sweep, program: p, replay: h.Replay, size: 1, turned: map[*report.Cause]bool{}}
+	j.putBack(Seeds(h.Sweep.Plan))
+	return j
+}
+
+func (j *Job) putBack(r report.Range) {
+	if r.Count > 0 {
+		j.waiting = append(j.waiting, r)
+		slices.SortFunc(j.waiting, func(a, b report.Range) int { return cmp.Compare(a.First, b.First) })
+	}
+}
+
+// take hands out the lowest seeds, and fewer near the end, so that all the
+// workers finish together.
+func (j *Job) take(workers int) report.Range {
+	batch, rest := j.waiting[0].Cut(min(j.size, j.waiting[len(j.waiting)-1].Count/uint64(workers)+1))
+	j.waiting = j.waiting[1:]
+	j.putBack(rest)
+	j.running = append(j.running, batch.First)
+	return batch
+}
+
+func (j *Job) release(batch report.Range) {
+	j.running = slices.DeleteFunc(j.running, func(first uint64) bool { return first == batch.First })
+}
+
+// finish takes the answer to a batch, and aims the next at half of BatchTime.
+func (j *Job) finish(batch report.Range, reply *Reply, took time.Duration) {
+	done := reply.Tally.Seeds
+	_, rest := batch.Cut(done)
+	j.putBack(rest)
+	j.Sweep.Add(&reply.Tally)
+	j.Sweep.Busy += took
+	j.Skip = cmp.Or(reply.Skip, j.Skip)
+	j.size = max(1, min(4*j.size, done*uint64(BatchTime/2)/uint64(max(took, 1))))
+}
+
+// blame fails the seed in which a worker died. The tally of the batch died too,
+// so its other seeds go back.
+func (j *Job) blame(batch report.Range, d *Death) {
+	before, rest := batch.Cut((d.Seed - batch.First) / batch.Step)
+	culprit, after := rest.Cut(1)
+	j.putBack(before)
+	j.putBack(after)
+	j.size = max(1, j.size/2)
+	property, place, message := d.Failure()
+	replay := fmt.Sprint(j.replay, d.Seed)
+	j.Sweep.Add(&report.Tally{Seeds: 1, Failed: 1, Ran: report.Ranges{culprit}, Causes: []*report.Cause{{
+		Property: property, Place: place, Count: 1, Seeds: []uint64{d.Seed},
+		Example: report.Example{
+			Seed: d.Seed, Message: message, Replay: replay,
+			Text: fmt.Sprintf("detsim: seed %d fails %s\n  %s\n\nreplay:   %s", d.Seed, property, strings.ReplaceAll(message, "\n", "\n  "), replay),
+		},
+	}}})
+}
+
+// dropAfter forgets the waiting seeds above seed.
+func (j *Job) dropAfter(seed uint64) {
+	j.waiting = slices.DeleteFunc(j.waiting, func(r report.Range) bool { return r.First > seed })
+}
+
+// toExplain returns a cause whose first seed can no longer change, once. When
+// the sweep is closing, no waiting seed will run.
+func (j *Job) toExplain(closing, firstOnly bool) *report.Cause {
+	if len(j.turned) == len(j.Sweep.Causes) || len(j.turned) == MaxExplained || firstOnly && len(j.turned) > 0 {
+		return nil
+	}
+	causes := j.Sweep.ByFirstSeed()
+	c := causes[slices.IndexFunc(causes, func(c *report.Cause) bool { return !j.turned[c] })]
+	earlier := func(first uint64) bool { return first < c.Seeds[0] }
+	if slices.ContainsFunc(j.running, earlier) || !closing && len(j.waiting) > 0 && earlier(j.waiting[0].First) {
+		return nil
+	}
+	j.turned[c] = true
+	return c
+}

@@ -1,0 +1,217 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/dst/dst/internal/explain/report"
+)
+
+// Interrupted is the Stopped of a sweep whose context ended.
+const Interrupted = "interrupted"
+
+// maxTurn is how far one job's time may get ahead of another's before its
+// worker gives way. Each change costs the start of a process, so turns grow
+// to this from nothing.
+const maxTurn = 2 * time.Second
+
+// Pool runs jobs on worker processes, and gives each job an equal share of time.
+type Pool struct {
+	Jobs    []*Job
+	Workers int
+	// Deadline, if not zero, is when the last batch starts. Every job gets one
+	// even so, and failures are explained even after it.
+	Deadline time.Time
+	// ExplainBy, if not zero, is when the last explanation starts.
+	ExplainBy time.Time
+	// StopAtFailure ends a job at its lowest failing seed.
+	StopAtFailure bool
+	// Log, if set, receives what -v prints.
+	Log func(line string)
+
+	mu         sync.Mutex
+	changed    sync.Cond
+	active     int // tasks that are out
+	explaining int // of those
+}
+
+// task is a batch to run, or a cause to explain.
+type task struct {
+	job     *Job
+	batch   report.Range
+	cause   *report.Cause
+	example report.Example
+}
+
+// Run returns when the seeds or the time are used up, or ctx ends. The jobs hold
+// what was found even if it returns an error.
+func (p *Pool) Run(parent context.Context) error {
+	p.changed.L = &p.mu
+	ctx, fail := context.WithCancelCause(parent)
+	defer fail(nil)
+	var slots sync.WaitGroup
+	for range p.Workers {
+		slots.Go(func() { p.work(ctx, fail) })
+	}
+	slots.Wait()
+	stopped, err := "a worker process could not run", context.Cause(ctx)
+	if parent.Err() != nil {
+		stopped, err = Interrupted, nil
+	}
+	p.Inspect(func() {
+		for _, j := range p.Jobs {
+			if ctx.Err() != nil && len(j.waiting) > 0 {
+				j.Sweep.Stopped = stopped
+			}
+		}
+	})
+	return err
+}
+
+// Inspect calls f while no job changes.
+func (p *Pool) Inspect(f func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	f()
+}
+
+func (p *Pool) work(ctx context.Context, fail func(error)) {
+	var s slot
+	defer s.vacate()
+	for {
+		t, ok := p.next(ctx, s.job)
+		if !ok {
+			return
+		}
+		var err error
+		if t.cause != nil {
+			s.vacate()
+			t.example, err = explain(ctx, t.job, t.example)
+			p.Inspect(func() {
+				t.cause.Example = t.example
+				p.explaining--
+			})
+		} else {
+			err = p.runBatch(ctx, &s, t)
+		}
+		if err != nil {
+			fail(err)
+		}
+		p.Inspect(func() {
+			p.active--
+			t.job.workers--
+			p.changed.Broadcast()
+		})
+	}
+}
+
+// next waits while tasks that are out may still give rise to others.
+func (p *Pool) next(ctx context.Context, current *Job) (task, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for ctx.Err() == nil {
+		if t := p.choose(current); t.job != nil {
+			p.active++
+			t.job.workers++
+			return t, true
+		}
+		if p.active == 0 {
+			break
+		}
+		p.changed.Wait()
+	}
+	return task{}, false
+}
+
+func (p *Pool) choose(current *Job) task {
+	closing := passed(p.Deadline)
+	var best *Job
+	var least time.Duration
+	for _, j := range p.Jobs {
+		if !passed(p.ExplainBy) {
+			if c := j.toExplain(closing, p.StopAtFailure); c != nil {
+				p.explaining++
+				return task{job: j, cause: c, example: c.Example}
+			}
+		}
+		if len(j.waiting) == 0 || closing && (j.Sweep.Seeds > 0 || len(j.running) > 0) {
+			continue
+		}
+		used := j.Sweep.Busy + time.Duration(j.workers)*BatchTime
+		if j == current {
+			used -= min(maxTurn, j.Sweep.Busy/4)
+		}
+		if best == nil || used < least {
+			best, least = j, used
+		}
+	}
+	if best == nil {
+		return task{}
+	}
+	return task{job: best, batch: best.take(p.Workers)}
+}
+
+func passed(t time.Time) bool { return !t.IsZero() && time.Now().After(t) }
+
+func (p *Pool) runBatch(ctx context.Context, s *slot, t task) error {
+	j := t.job
+	var reply *Reply
+	err := s.serve(ctx, j)
+	start := time.Now()
+	if err == nil {
+		reply, err = s.worker.Ask(ctx, Request{Batch: &Batch{Seeds: t.batch, StopAtFailure: p.StopAtFailure, Verbose: p.Log != nil}})
+	}
+	took := time.Since(start)
+	if err != nil || reply.Spent {
+		s.vacate()
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	j.release(t.batch)
+	if death, ok := errors.AsType[*Death](err); ok && ctx.Err() == nil {
+		if !death.InRun {
+			// Something that ran before has killed it. Each new worker gets
+			// a seed at least, so blaming this one still makes progress.
+			death.Seed, death.Output = t.batch.First, "That was just before this seed began.\n"+death.Output
+		}
+		j.Sweep.Busy += took
+		j.blame(t.batch, death)
+	} else if err != nil {
+		j.putBack(t.batch)
+		return err
+	} else {
+		j.finish(t.batch, reply, took)
+		for _, line := range reply.Logs {
+			p.Log(line)
+		}
+	}
+	if p.StopAtFailure && j.Sweep.Failed > 0 {
+		j.dropAfter(j.Sweep.ByFirstSeed()[0].Seeds[0])
+	}
+	return nil
+}
+
+// slot is the place of one worker process.
+type slot struct {
+	job    *Job
+	worker *Worker
+}
+
+func (s *slot) serve(ctx context.Context, j *Job) (err error) {
+	if s.job != j || s.worker == nil {
+		s.vacate()
+		s.job = j
+		s.worker, err = j.start(ctx)
+	}
+	return err
+}
+
+func (s *slot) vacate() {
+	if s.worker != nil {
+		s.worker.Close()
+		s.worker = nil
+	}
+}

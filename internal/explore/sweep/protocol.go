@@ -1,0 +1,81 @@
+// Package sweep runs seeds in worker processes, each a copy of a test binary.
+//
+// A worker reads requests from its standard input, one JSON value each. It
+// answers on its standard output, which it shares with the code under test, in
+// lines that carry a mark. Seeds go out in batches; so that a crash can still be
+// blamed on one, the worker notes each run in a small file before it starts it.
+package sweep
+
+import (
+	"time"
+
+	"github.com/dst/dst/internal/explain/report"
+)
+
+const (
+	// assignmentVariable holds an Assignment, and makes a test binary a worker.
+	assignmentVariable = "DETSIM_WORKER"
+	mark               = "\x16detsim:"
+	protocolVersion    = 1
+
+	// BatchTime is how long a worker runs seeds before it answers.
+	BatchTime = 200 * time.Millisecond
+)
+
+// Properties that only a worker's parent can see fail.
+const (
+	PropertyCrash = "Crash"
+	PropertyHang  = "Hang"
+)
+
+// Assignment tells a worker which simulation to serve.
+type Assignment struct {
+	Version int
+	// Test is empty if the worker is only to introduce all its simulations.
+	Test string
+	Call int
+	// Pulse is the path of the file in which runs are noted.
+	Pulse string
+}
+
+// Hello is how a worker introduces a simulation.
+type Hello struct {
+	// Sweep is empty but for its names, and the test's own first seed.
+	Sweep report.Sweep
+	// Replay is a command that lacks only the seed at its end.
+	Replay string
+}
+
+// Request has one of its fields set.
+type Request struct {
+	Batch *Batch `json:",omitempty"`
+	// Explain asks for a seed to be run again, shrunk and drawn.
+	Explain *uint64 `json:",omitempty"`
+	// Trial asks for one run. Its form is simtest's own.
+	Trial []byte `json:",omitempty"`
+}
+
+// Batch asks for seeds in order. The worker may stop after any of them.
+type Batch struct {
+	Seeds         report.Range
+	StopAtFailure bool
+	Verbose       bool
+}
+
+// Reply answers a request.
+type Reply struct {
+	Tally report.Tally
+	// Logs are for -v, and Skip is the reason that a seed gave for skipping.
+	Logs []string `json:",omitempty"`
+	Skip string   `json:",omitempty"`
+	// Example answers Explain. It is nil if the seed passed.
+	Example *report.Example `json:",omitempty"`
+	Outcome []byte          `json:",omitempty"`
+	// Spent says that the worker can run nothing more.
+	Spent bool `json:",omitempty"`
+}
+
+type message struct {
+	Hello *Hello `json:",omitempty"`
+	Reply *Reply `json:",omitempty"`
+}

@@ -1,0 +1,156 @@
+// Package subjects holds the tests that package sweep's own tests sweep.
+package subjects
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/dst/dst/buggify"
+	"github.com/dst/dst/detsim"
+	"github.com/dst/dst/detsim/simtest"
+	"github.com/dst/dst/internal/rafttest/cluster"
+)
+
+var (
+	evenSeed  = buggify.NewProbe("subject/even-seed")
+	seed250   = buggify.NewProbe("subject/seed-250", buggify.Required())
+	_         = buggify.NewProbe("subject/unreachable")
+	longSleep = buggify.NewSite("subject/long-sleep")
+)
+
+func TestMain(m *testing.M) { simtest.Main(m) }
+
+// TestSubjectMixed fails multiples of 7 in one way, and the other multiples of
+// 11 in another.
+func TestSubjectMixed(t *testing.T) {
+	simtest.Run(t, func(t *simtest.T) {
+		ctx := t.Context()
+		t.Host("a", func(env detsim.Env) error {
+			env.Clock.Sleep(time.Minute)
+			return nil
+		})
+		if t.Seed()%3 == 0 {
+			t.Inject(simtest.Fault{Kind: "kill", Hosts: hostList(t), For: time.Second})
+		}
+		for range 10 {
+			if t.Env().Clock.Sleep(time.Millisecond); longSleep.Fire(ctx) {
+				t.Env().Clock.Sleep(time.Second)
+			}
+		}
+		if t.Seed()%2 == 0 {
+			evenSeed.Hit(ctx)
+		}
+		if t.Seed() == 250 {
+			seed250.Hit(ctx)
+		}
+		require.NotZero(t, t.Seed()%7)
+		require.NotZero(t, t.Seed()%11)
+	})
+}
+
+func hostList(t *simtest.T) []*simtest.Host {
+	return []*simtest.Host{t.Host("b", func(env detsim.Env) error {
+		env.Clock.Sleep(time.Minute)
+		return nil
+	})}
+}
+
+func TestSubjectTiny(t *testing.T) {
+	simtest.Run(t, func(t *simtest.T) {
+		t.Env().Go("sleeper", func() { t.Env().Clock.Sleep(time.Second) }).Wait()
+		evenSeed.Hit(t.Context())
+	})
+}
+
+func TestSubjectTwice(t *testing.T) {
+	ran := 0
+	simtest.Run(t, func(*simtest.T) { ran++ })
+	simtest.Run(t, func(t *simtest.T) { require.NotEqual(t, uint64(12), t.Seed()) }, simtest.FirstSeed(10))
+	require.NotZero(t, ran)
+}
+
+func TestSubjectBrokenSetup(t *testing.T) {
+	t.Fatal("no fixture")
+}
+
+// TestSubjectDeadly ends its process in seeds 40, 41 and 90, and is noisy.
+func TestSubjectDeadly(t *testing.T) {
+	simtest.Run(t, func(t *simtest.T) {
+		t.Outside(func() {
+			fmt.Print("a line with no end ")
+			switch t.Seed() {
+			case 40, 41:
+				go panic(fmt.Sprint("stray goroutine ", t.Seed()))
+				select {}
+			case 90:
+				os.Exit(0)
+			}
+		})
+	})
+}
+
+func TestSubjectHanging(t *testing.T) {
+	simtest.Run(t, func(t *simtest.T) {
+		if t.Seed() == 30 {
+			t.Outside(func() { time.Sleep(time.Hour) })
+		}
+	})
+}
+
+func TestSubjectStuck(t *testing.T) {
+	simtest.Run(t, func(t *simtest.T) {
+		if t.Seed() == 30 {
+			<-make(chan struct{})
+		}
+	})
+}
+
+var runsInProcess int
+
+func TestSubjectGlobal(t *testing.T) {
+	simtest.Run(t, func(t *simtest.T) {
+		runsInProcess++
+		evenSeed.Hit(t.Context())
+		require.Equal(t, 1, runsInProcess)
+	}, simtest.Seeds(4))
+}
+
+var storedInProcess = map[int]bool{}
+
+// TestSubjectFresh fails once it has stored 1 and 3, which only a process
+// that starts empty can shrink to.
+func TestSubjectFresh(t *testing.T) {
+	simtest.Run(t, func(t *simtest.T) {
+		t.Attach("stored.txt", func(w io.Writer) error {
+			_, err := fmt.Fprint(w, storedInProcess)
+			return err
+		})
+		for i := range t.Int("items", 4, 5) {
+			if t.Op("store") {
+				storedInProcess[i] = true
+				t.Step(uint64(i), func() string { return "store " + strconv.Itoa(i) })
+			}
+			require.False(t, storedInProcess[1] && storedInProcess[3])
+		}
+	}, simtest.FreshProcess())
+}
+
+func TestSubjectRaft(t *testing.T) {
+	simtest.Run(t, func(t *simtest.T) {
+		c := cluster.New(t, cluster.Config{Settings: cluster.Draw(t), Nodes: 3, StateMachine: cluster.NewLedger})
+		cluster.Phases.Run(t, append(c.Faults(), c.Writers())...)
+	})
+}
+
+// TestSubjectPeak follows another subject in its process.
+func TestSubjectPeak(t *testing.T) {
+	status, err := os.ReadFile("/proc/self/status")
+	require.NoError(t, err)
+	fmt.Print(string(status))
+}

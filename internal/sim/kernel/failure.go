@@ -1,0 +1,166 @@
+package kernel
+
+import (
+	"fmt"
+	"path"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/dst/dst/internal/sim/module"
+)
+
+// Properties that the kernel reports and that callers treat specially.
+const (
+	// PropertySetting is a fixed setting whose text does not parse.
+	PropertySetting = "Setting"
+	// PropertyStuck is a step that never ended. Its goroutines are still there.
+	PropertyStuck = "Stuck"
+	// PropertyGoexit is a Goexit that no failure or skip accounts for.
+	PropertyGoexit = "Goexit"
+)
+
+// maxStacks bounds a report on many waiting tasks.
+const maxStacks = 1000
+
+// Failure is the first thing that went wrong in a run.
+type Failure struct {
+	Property string
+	Message  string
+	Time     time.Duration
+	Event    uint64 // how many events came before it
+	Host     string // whose task was running, if any
+	Stacks   []Stack
+}
+
+// Cause is the same for two failures that are likely to be one bug: it is the
+// property and, for an assertion or a panic, the line that raised it.
+func (f *Failure) Cause() string {
+	if len(f.Stacks) == 1 && f.Stacks[0].State == "running" {
+		for line := range strings.Lines(f.Stacks[0].Frames) {
+			if line[0] == '\t' && !strings.Contains(line, "/testify") {
+				return f.Property + " at " + path.Base(strings.TrimSpace(line))
+			}
+		}
+	}
+	return f.Property
+}
+
+// Stack is where a task stood when the run failed.
+type Stack struct {
+	Host, Task string
+	State      string
+	Frames     string // two lines a frame, as in a panic
+}
+
+// Fail ends the run after the current step, unless it has already failed.
+func (k *Kernel) Fail(property, message string) {
+	if k.failure != nil {
+		return
+	}
+	f := &Failure{Property: property, Message: message, Time: k.now, Event: k.events}
+	e := Event{Kind: KindFailure, Host: NoHost, Peer: NoHost}
+	if t := k.current; t != nil {
+		f.Host, e.Host = t.proc.Host.Name, t.proc.Host.ID
+	} else if k.checking != nil && k.checking.host != nil {
+		f.Host, e.Host = k.checking.host.Name, k.checking.host.ID
+	}
+	k.Note(e, property)
+	k.failure, k.stopped = f, true
+}
+
+// FailHere is Fail, with the caller's stack.
+func (k *Kernel) FailHere(property, message string) {
+	if k.failure == nil {
+		k.Fail(property, message)
+		k.addStack(k.current, "running")
+	}
+}
+
+// Failed reports whether the run has failed.
+func (k *Kernel) Failed() bool { return k.failure != nil }
+
+// Stop ends the run after the current step, without failing it.
+func (k *Kernel) Stop() { k.stopped, k.cutShort = true, true }
+
+// Stopped reports whether the run is to end after the current step.
+func (k *Kernel) Stopped() bool { return k.stopped }
+
+// recoverTask ignores a panic in a dead process: on a real machine that code
+// would never have run.
+func (k *Kernel) recoverTask(t *Task) {
+	if r := recover(); r != nil && !t.proc.dead {
+		k.FailPanic(r)
+	}
+}
+
+// FailPanic fails the run with what the calling deferred function has recovered.
+func (k *Kernel) FailPanic(r any) { k.FailHere("Panic", fmt.Sprint(r)) }
+
+func (k *Kernel) recoverScheduler() {
+	if r := recover(); r != nil {
+		k.schedulerPanicked(r)
+	}
+}
+
+func (k *Kernel) schedulerPanicked(r any) {
+	if _, waited := r.(wouldBlock); !waited {
+		k.FailPanic(r)
+	} else if k.checking == nil {
+		k.FailHere("Panic", "a callback that runs between steps tried to wait")
+	}
+}
+
+// wantStacks has each task add its stack to the failure as it is unwound.
+func (k *Kernel) wantStacks(tasks []*Task) {
+	for _, t := range tasks {
+		t.wantStack = true
+	}
+}
+
+// addStack adds the calling goroutine's stack as that of t, which may be nil.
+func (k *Kernel) addStack(t *Task, state string) {
+	if len(k.failure.Stacks) == maxStacks {
+		return
+	}
+	s := Stack{Task: "scheduler", State: state, Frames: Callers()}
+	if t != nil {
+		s.Host, s.Task = t.proc.Host.Name, t.name
+	}
+	k.failure.Stacks = append(k.failure.Stacks, s)
+}
+
+// turnFrame ends a stack: the task below it only lent its goroutine.
+const turnFrame = "kernel.(*Kernel).takeTurn"
+
+// Callers formats the calling goroutine's stack, without the simulator's frames.
+func Callers() string {
+	pcs := make([]uintptr, 64)
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs)])
+	var b strings.Builder
+	for more := true; more; {
+		var f runtime.Frame
+		if f, more = frames.Next(); strings.HasSuffix(f.Function, turnFrame) {
+			break
+		}
+		if !plumbing(f.Function, f.File) {
+			fmt.Fprintf(&b, "%s\n\t%s:%d\n", f.Function, f.File, f.Line)
+		}
+	}
+	return b.String()
+}
+
+func plumbing(function, file string) bool {
+	if strings.Contains(file, "_test.go") {
+		return false
+	}
+	for _, prefix := range []string{
+		"runtime.", "iter.", "internal/", module.Path + "/internal/sim/kernel.", module.Path + "/internal/sim/world.",
+		module.Path + "/internal/sim/native.", module.Path + "/detsim/simtest.",
+	} {
+		if strings.HasPrefix(function, prefix) {
+			return true
+		}
+	}
+	return false
+}

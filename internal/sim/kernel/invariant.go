@@ -1,0 +1,103 @@
+package kernel
+
+import "slices"
+
+type invariant struct {
+	name  string
+	check func() error
+	host  *Host
+	// starved is set while the invariant has been due but has never finished.
+	ran, starved bool
+}
+
+// wouldBlock unwinds code that tries to wait outside any task.
+type wouldBlock struct{}
+
+// Error is seen only where the scheduler is not up the stack to recover it.
+func (wouldBlock) Error() string {
+	return `detsim: a goroutine outside the simulation tried to wait in it: start it with Env.Go, or use native mode ("go tool detsim test")`
+}
+
+// Invariant has check run after every step of h or, if h is nil, of any host.
+func (k *Kernel) Invariant(h *Host, name string, check func() error) {
+	if k.CallerIsDead() {
+		return
+	}
+	inv := &invariant{name: name, check: check, host: h}
+	if h == nil {
+		k.invariants = append(k.invariants, inv)
+	} else {
+		h.invariants = append(h.invariants, inv)
+	}
+}
+
+// CheckNow runs the invariants in the middle of a step, for a task that takes
+// steps of its own without ever waiting.
+func (k *Kernel) CheckNow() {
+	t := k.current
+	defer func() { k.current, k.checking = t, nil }()
+	k.progress()
+	k.current = nil
+	for k.checkSome(); k.checking != nil; k.checkSome() {
+		if k.native != nil {
+			k.native.bridge.Reap()
+		}
+	}
+}
+
+// checkSome returns early when an invariant has to wait, and goes on from there
+// when it is called again.
+func (k *Kernel) checkSome() {
+	defer k.recoverScheduler()
+	if k.checking == nil {
+		k.check(k.invariants)
+	} else {
+		k.resumeInvariants()
+	}
+}
+
+func (k *Kernel) check(invariants []*invariant) {
+	for _, inv := range invariants {
+		if k.failure != nil {
+			break
+		}
+		k.checking = inv
+		if err := inv.check(); err != nil {
+			k.Fail(k.config.Blame(inv.name, err))
+		}
+		inv.ran = true
+	}
+	k.checking = nil
+}
+
+// resumeInvariants runs those that follow one that had to wait for a lock.
+func (k *Kernel) resumeInvariants() {
+	inv := k.checking
+	if inv == nil {
+		return
+	}
+	inv.starved = true
+	if inv.host != nil {
+		k.check(after(inv.host.invariants, inv))
+	}
+	k.check(after(k.invariants, inv))
+}
+
+// after returns what follows inv in list, or all of a list that lacks it.
+func after(list []*invariant, inv *invariant) []*invariant {
+	return list[slices.Index(list, inv)+1:]
+}
+
+func (k *Kernel) failStarvedInvariants() {
+	fail := func(list []*invariant) {
+		for _, inv := range list {
+			if inv.starved && !inv.ran {
+				k.Fail(inv.name, "the invariant never got to run: after every step it would have had to wait")
+			}
+		}
+	}
+	fail(k.invariants)
+	for _, h := range k.hosts {
+		fail(h.invariants)
+	}
+}

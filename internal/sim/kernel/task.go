@@ -1,0 +1,192 @@
+package kernel
+
+import (
+	"runtime"
+	"time"
+	"unsafe"
+)
+
+type taskState uint8
+
+const (
+	taskRunnable taskState = iota
+	taskRunning
+	taskParked
+	taskDone
+)
+
+// Task is a goroutine under the kernel's control.
+type Task struct {
+	// Native is what the Bridge keeps about the task.
+	Native unsafe.Pointer
+
+	proc  *Proc
+	co    *coroutine
+	links *link // the wait lists that it has joined
+	id    int64
+	rank  int64 // under the priority strategy; zero until it is drawn
+	state taskState
+
+	wantStack  bool
+	slot       int // position in proc.tasks
+	alarm      Timer
+	name       string
+	reason     string
+	body       func()
+	joiners    WaitList
+	passedOver *WaitList // whose other tasks WakeOne left waiting, to wake this one
+}
+
+// Go starts f as a task of p. A dead process starts nothing.
+func (p *Proc) Go(name string, f func()) *Task {
+	k := p.Kernel
+	t := &Task{proc: p, name: name, body: f}
+	if p.dead || k.CallerIsDead() {
+		t.state = taskDone
+		return t
+	}
+	k.nextTask++
+	k.liveTasks++
+	t.id, t.slot, t.alarm.task = k.nextTask, len(p.tasks), t
+	p.tasks = append(p.tasks, t)
+	k.runnable = append(k.runnable, t)
+	return t
+}
+
+// Proc is the process that the task belongs to.
+func (t *Task) Proc() *Proc { return t.proc }
+
+// Name is what the task was started as.
+func (t *Task) Name() string { return t.name }
+
+// Done reports whether the task has ended.
+func (t *Task) Done() bool { return t.state == taskDone }
+
+// Joiners is woken when the task ends.
+func (t *Task) Joiners() *WaitList { return &t.joiners }
+
+// Wake makes a parked task runnable, and does nothing to any other.
+func (t *Task) Wake() {
+	if t.state != taskParked {
+		return
+	}
+	k := t.proc.Kernel
+	k.leaveLists(t)
+	t.state = taskRunnable
+	k.runnable = append(k.runnable, t)
+}
+
+// Park suspends the running task until it is woken. The reason completes
+// "waiting for …" in a report. Callers recheck their condition afterwards. If
+// the task's process dies meanwhile, Park does not return.
+func (k *Kernel) Park(reason string) { k.park(nil, reason, Never) }
+
+// ParkUntil is Park, but also wakes at the deadline, which may be Never.
+func (k *Kernel) ParkUntil(reason string, deadline time.Duration) { k.park(nil, reason, deadline) }
+
+// park spells out switchTo: a switch spoils the processor's record of return
+// addresses, so each frame around one costs a misprediction.
+func (k *Kernel) park(l *WaitList, reason string, deadline time.Duration) {
+	t := k.blockable()
+	if l != nil {
+		k.join(t, l)
+	}
+	if deadline != Never {
+		k.Arm(&t.alarm, deadline)
+	}
+	t.state, t.reason = taskParked, reason
+	if k.native != nil {
+		k.native.suspend(t)
+	} else {
+		for to := k.successor(t); to != nil; to, k.relay = k.relay, nil {
+			if s := t.co.take(to); s.entered {
+				s.next()
+			} else {
+				s.yield(struct{}{})
+			}
+		}
+		if t.proc.dead {
+			t.die()
+		}
+	}
+	if t.alarm.Armed() {
+		k.Disarm(&t.alarm)
+	}
+}
+
+// Sleep parks the running task for d of true simulated time.
+func (k *Kernel) Sleep(reason string, d time.Duration) { k.ParkUntil(reason, k.After(d)) }
+
+// Yield lets any runnable task go next, the caller included.
+func (k *Kernel) Yield() {
+	t := k.blockable()
+	if k.priority != nil {
+		k.priority.demote(t)
+	}
+	k.requeue(t)
+}
+
+func (k *Kernel) requeue(t *Task) {
+	t.state, t.reason = taskRunnable, "its turn"
+	k.runnable = append(k.runnable, t)
+	if k.native != nil {
+		k.native.suspend(t)
+	} else if k.switchTo(t.co, k.successor(t)); t.proc.dead {
+		t.die()
+	}
+}
+
+// blockable returns the running task, which is about to wait.
+func (k *Kernel) blockable() *Task {
+	t := k.current
+	if t == nil {
+		panic(wouldBlock{})
+	}
+	if t.proc.dead {
+		k.Exit()
+	}
+	return t
+}
+
+// Exit ends the running task, whose process has died. In plain mode its
+// deferred calls run, to no effect; in native mode they do not.
+func (k *Kernel) Exit() {
+	if k.native != nil && k.current != nil {
+		k.native.leave(k.current)
+	}
+	runtime.Goexit()
+}
+
+func (k *Kernel) finish(t *Task) {
+	k.leaveLists(t)
+	k.Disarm(&t.alarm)
+	t.state, t.body, t.co = taskDone, nil, nil
+	k.liveTasks--
+	t.proc.remove(t)
+	t.joiners.WakeAll()
+	if t == k.main {
+		k.stopped = true
+	}
+}
+
+// unwindDoomed ends the tasks of dead processes.
+func (k *Kernel) unwindDoomed() {
+	for i := 0; i < len(k.doomed); i++ {
+		k.progress()
+		switch t := k.doomed[i]; {
+		case t.state == taskDone:
+		case t.co == nil:
+			k.finish(t)
+		case k.native != nil:
+			k.native.destroy(t)
+		default:
+			k.resume(t)
+		}
+	}
+	if k.native != nil {
+		k.native.bridge.Reap()
+	}
+	k.ended = nil // unwinding is not a step
+	clear(k.doomed)
+	k.doomed = k.doomed[:0]
+}

@@ -1,0 +1,67 @@
+package native
+
+import (
+	"runtime"
+	"strings"
+
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/module"
+)
+
+// escape fails the run before the operation happens.
+func escape(op, target string) {
+	k := sim.k
+	if sim.options.AllowRealIO || k.Describing() || fromHarness() {
+		return
+	}
+	if target != "" {
+		op += " (" + target + ")"
+	}
+	k.FailHere(kernel.PropertyEscape, "a simulated goroutine "+op+", which no seed controls and no fault reaches; "+
+		"go through the host's Env, or allow it with T.Outside or simtest.AllowRealIO")
+	k.Exit()
+}
+
+// fromHarness reports whether package testing or the simulator, and not the
+// code under test, made the call into the standard library that is under way.
+func fromHarness() (harness bool) {
+	detached(func() {
+		for _, f := range callers() {
+			pkg := packageOf(f.Function)
+			if harness = within(pkg, "testing"); harness || !standard(pkg) {
+				harness = harness || within(pkg, module.Path+"/internal", module.Path+"/detsim/simtest") && !strings.HasSuffix(f.File, "_test.go")
+				return
+			}
+		}
+	})
+	return harness
+}
+
+// keepFinalizer drops all but the standard library's, as the language allows:
+// a finalizer would touch the simulation from outside, at a time of its own.
+func keepFinalizer() (keep bool) {
+	detached(func() {
+		for _, f := range callers() {
+			if pkg := packageOf(f.Function); pkg != "runtime" {
+				keep = standard(pkg)
+				return
+			}
+		}
+	})
+	return keep
+}
+
+// callers lists the frames that led to a hook, innermost first.
+func callers() []runtime.Frame {
+	var pcs [32]uintptr
+	var list []runtime.Frame
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(1, pcs[:])])
+	for more := true; more; {
+		var f runtime.Frame
+		f, more = frames.Next()
+		if len(list) > 0 || packageOf(f.Function) != module.Path+"/internal/sim/native" {
+			list = append(list, f)
+		}
+	}
+	return list
+}

@@ -1,0 +1,120 @@
+// Package native connects the patched runtime to the kernel, so that goroutines,
+// channels, locks, timers and randomness of unmodified code follow the seed.
+//
+// The hooks are global to the process, so simulations take turns.
+package native
+
+import (
+	"runtime"
+	"sync"
+
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/overlay/abi"
+	"github.com/dst/dst/internal/sim/world"
+)
+
+// rt is nil under a stock runtime.
+var rt = connect()
+
+func connect() *abi.Runtime {
+	patched, ok := any(new(runtime.Frames)).(interface{ Detsim() any })
+	if !ok {
+		return nil
+	}
+	rt, ok := patched.Detsim().(*abi.Runtime)
+	if !ok {
+		panic("detsim: the overlay was made by a detsim command that does not match this library; use \"go tool detsim\"")
+	}
+	return rt
+}
+
+// Enabled reports whether the program was built in native mode.
+func Enabled() bool { return rt != nil }
+
+// Options are a test's choices.
+type Options struct {
+	// AllowRealIO lets simulated goroutines use real files, sockets and DNS.
+	AllowRealIO bool
+}
+
+// simulation is the bridge's state for one run.
+type simulation struct {
+	k       *kernel.Kernel
+	options Options
+	// between stands for the scheduler, which runs invariants and timers as a
+	// part of the test's own process, or of the timer's.
+	between   task
+	test      *process
+	firing    *process
+	nextGoIn  *process
+	processes []*process // those that are not reaped
+
+	offerOdds int // one in this many offers is taken
+	offers    kernel.Rand
+	text      kernel.Rand // serves code that runs only while recording
+	order     mapOrder
+	locks     lockTable
+	queues    queueTable
+}
+
+var (
+	turn    sync.Mutex
+	sim     *simulation // whose turn it is
+	install sync.Once
+	// stuck is the failure of a run that never ended, whose goroutines would
+	// mistake a later run for theirs.
+	stuck *kernel.Failure
+)
+
+// Run is w.Run, in native mode if the program was built for it.
+func Run(w *world.World, options Options, main func(*world.Boot)) kernel.Result {
+	if !Enabled() {
+		return w.Run(main)
+	}
+	turn.Lock()
+	defer turn.Unlock()
+	if stuck != nil {
+		return kernel.Result{Failure: &kernel.Failure{
+			Property: kernel.PropertyStuck, Stacks: stuck.Stacks,
+			Message: "an earlier simulation in this process is stuck, so no other can run in native mode",
+		}}
+	}
+	install.Do(func() { *rt.Hooks = hooks() })
+	k := w.Kernel
+	s := &simulation{k: k, options: options, queues: queueTable{}}
+	s.order.salt = k.Stream("map order")
+	s.locks.grow()
+	s.chooseStrategy()
+	k.UseRuntime(rt, s)
+	sim = s
+	result := w.Run(func(b *world.Boot) {
+		s.test = s.processOf(b.Proc)
+		main(b)
+	})
+	if f := result.Failure; f != nil && f.Property == kernel.PropertyStuck {
+		stuck = f
+	} else {
+		sim = nil
+	}
+	return result
+}
+
+// detached runs f without the hooks.
+func detached(f func()) {
+	defer rt.Attach(rt.Attach(false))
+	f()
+}
+
+func hooks() abi.Hooks {
+	return abi.Hooks{
+		Go: spawn, Block: block, Ready: ready, Offer: offer, Gosched: gosched, Coroutine: adoptCoroutine,
+		Process:  func() any { return currentProcess() },
+		NextGoIn: func(p any) { sim.nextGoIn = p.(*process) },
+		Acquire:  acquire, TryAcquire: tryAcquire, Release: release,
+		Enlist: enlist, Await: await, Notify: notify,
+		FirstUse: firstUse, PoolGet: poolGet, PoolPut: poolPut,
+		Now: now, Sleep: sleep, SetTimer: setTimer, StopTimer: stopTimer, PollTimer: pollTimer,
+		Rand: random, MapOrder: orderOfMap,
+		Exit: exit, Hostname: hostname, Local: local, Escape: escape, KeepFinalizer: keepFinalizer,
+	}
+}

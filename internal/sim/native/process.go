@@ -1,0 +1,142 @@
+package native
+
+import (
+	"fmt"
+	"log"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/simclock"
+	"github.com/dst/dst/internal/sim/world"
+)
+
+// process is what a real process has to itself, for one boot of a host.
+type process struct {
+	proc   *kernel.Proc
+	boot   *world.Boot
+	clock  *simclock.Device
+	random kernel.Rand
+
+	pools      map[unsafe.Pointer]*[]any
+	coroutines []unsafe.Pointer // of iter.Pull; some may have ended
+	log        *log.Logger
+	slog       atomic.Pointer[slog.Logger]
+}
+
+func (s *simulation) processOf(proc *kernel.Proc) *process {
+	if proc.Native != nil {
+		return (*process)(proc.Native)
+	}
+	b := world.BootOf(proc)
+	p := &process{proc: proc, boot: b, clock: b.Host.Clock, pools: map[unsafe.Pointer]*[]any{}}
+	p.random = s.k.Stream("native", proc.Host.Name).Split(uint64(b.Number))
+	p.slog.Store(b.Log)
+	proc.Native = unsafe.Pointer(p)
+	s.processes = append(s.processes, p)
+	return p
+}
+
+func currentProcess() *process {
+	s := sim
+	if t := s.k.Current(); t != nil {
+		return s.processOf(t.Proc())
+	}
+	if s.firing != nil {
+		return s.firing
+	}
+	return s.test
+}
+
+// Reap implements kernel.Bridge.
+func (s *simulation) Reap() {
+	s.locks.reap()
+	s.processes = slices.DeleteFunc(s.processes, func(p *process) bool {
+		if !p.proc.Dead() {
+			return false
+		}
+		for _, c := range p.coroutines {
+			if g := rt.Suspended(c); g != nil {
+				rt.Destroy(g)
+			}
+		}
+		p.coroutines, p.pools = nil, map[unsafe.Pointer]*[]any{}
+		return true
+	})
+}
+
+func adoptCoroutine(c unsafe.Pointer) {
+	p := currentProcess()
+	if n := len(p.coroutines); n == cap(p.coroutines) {
+		p.coroutines = slices.DeleteFunc(p.coroutines, func(c unsafe.Pointer) bool { return rt.Suspended(c) == nil })
+		p.coroutines = slices.Grow(p.coroutines, len(p.coroutines))
+	}
+	p.coroutines = append(p.coroutines, c)
+}
+
+func exit(code int) {
+	k, p := sim.k, currentProcess()
+	switch {
+	case p == sim.test:
+		k.FailHere("Exit", fmt.Sprintf("the test itself called os.Exit(%d); only a host may", code))
+	case code == 0:
+		p.boot.Exit(nil)
+	default:
+		p.boot.Exit(fmt.Errorf("exit status %d", code))
+	}
+	k.Exit()
+}
+
+func hostname() string { return currentProcess().proc.Host.Name }
+
+func local(pkg string) any {
+	p := currentProcess()
+	if pkg == "log/slog" {
+		return &p.slog
+	}
+	if p.log == nil {
+		p.log = log.New(logWriter{p.boot.Log}, "", 0)
+	}
+	return p.log
+}
+
+type logWriter struct{ to *slog.Logger }
+
+func (w logWriter) Write(line []byte) (int, error) {
+	w.to.Info(strings.TrimSuffix(string(line), "\n"))
+	return len(line), nil
+}
+
+// poolLimit stands in for the collector, which empties real pools.
+const poolLimit = 256
+
+// pool returns nil to code that not every run of a seed executes.
+func pool(addr unsafe.Pointer) *[]any {
+	if sim.k.Describing() || inFirstUse() {
+		return nil
+	}
+	p := currentProcess()
+	items := p.pools[addr]
+	if items == nil {
+		items = new([]any)
+		p.pools[addr] = items
+	}
+	return items
+}
+
+func poolGet(addr unsafe.Pointer) (x any) {
+	if items := pool(addr); items != nil && len(*items) > 0 {
+		last := len(*items) - 1
+		x, (*items)[last], *items = (*items)[last], nil, (*items)[:last]
+	}
+	return x
+}
+
+func poolPut(addr unsafe.Pointer, x any) {
+	if items := pool(addr); items != nil && len(*items) < poolLimit {
+		*items = append(*items, x)
+	}
+}

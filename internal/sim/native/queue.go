@@ -1,0 +1,46 @@
+package native
+
+import (
+	"unsafe"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// queueTable holds the waiters of each sync.Cond and sync.WaitGroup.
+type queueTable map[unsafe.Pointer][]*place
+
+type place struct {
+	task     *kernel.Task
+	notified bool
+}
+
+func enlist(queue unsafe.Pointer) unsafe.Pointer {
+	mustBeAbleToWait()
+	p := &place{task: sim.k.Current()}
+	sim.queues[queue] = append(sim.queues[queue], p)
+	return unsafe.Pointer(p)
+}
+
+func await(at unsafe.Pointer, reason string) {
+	for !(*place)(at).notified {
+		sim.k.Park(reason)
+	}
+}
+
+// notify passes over the dead, so that they swallow no signal.
+func notify(queue unsafe.Pointer, all bool) (woke bool) {
+	waiting := sim.queues[queue]
+	if len(waiting) == 0 {
+		return false
+	}
+	for ; len(waiting) > 0 && (all || !woke); waiting = waiting[1:] {
+		if p := waiting[0]; !p.task.Proc().Dead() {
+			p.notified, woke = true, true
+			p.task.Wake()
+		}
+	}
+	if sim.queues[queue] = waiting; len(waiting) == 0 {
+		delete(sim.queues, queue)
+	}
+	return woke
+}

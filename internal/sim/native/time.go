@@ -1,0 +1,101 @@
+package native
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+func now() (wall, monotonic int64) {
+	clock := currentProcess().clock
+	return clock.Now().UnixNano(), int64(clock.Monotonic())
+}
+
+func sleep(d int64) {
+	if d > 0 {
+		mustBeAbleToWait()
+		currentProcess().clock.SleepFor("time.Sleep", time.Duration(d))
+	}
+}
+
+// timer is a time.Timer or time.Ticker, on the clock of the host that made it.
+type timer struct {
+	entry kernel.Timer
+	owner *process
+	f     func(arg any, seq uintptr, delay int64)
+	arg   any
+
+	when, period time.Duration // on the owner's monotonic clock
+	// dormant marks a ticker that nobody reads. Its ticks would be dropped, so it
+	// costs nothing, and hides no deadlock, until the next receive. It also marks
+	// a timer that is too far off for the event queue.
+	dormant bool
+}
+
+// live reports whether t belongs to a running host of this run.
+func (t *timer) live() bool { return t != nil && !t.owner.proc.Dead() }
+
+func setTimer(slot *unsafe.Pointer, d, period int64, f func(any, uintptr, int64), arg any) bool {
+	t := (*timer)(*slot)
+	pending := stopTimer(*slot)
+	if !t.live() {
+		t = &timer{owner: currentProcess(), f: f, arg: arg}
+		t.entry.Fire = t.fire
+		*slot = unsafe.Pointer(t)
+	}
+	t.period = time.Duration(period)
+	t.arm(time.Duration(d))
+	return pending
+}
+
+// farFuture stands in for durations that mean "never". How far the time package
+// clamps those depends on when the process started.
+const farFuture = kernel.Never / 2
+
+func (t *timer) arm(wait time.Duration) {
+	wait = min(wait, farFuture)
+	t.when = t.owner.clock.Monotonic() + wait
+	sim.k.Arm(&t.entry, t.owner.clock.Due(wait))
+	t.dormant = t.period == 0 && !t.entry.Armed()
+}
+
+func stopTimer(handle unsafe.Pointer) bool {
+	t := (*timer)(handle)
+	if !t.live() {
+		return false
+	}
+	pending := sim.k.Disarm(&t.entry) || t.dormant
+	t.dormant = false
+	return pending
+}
+
+func pollTimer(handle unsafe.Pointer) {
+	if t := (*timer)(handle); t.dormant && t.period > 0 && t.live() {
+		t.armNextTick()
+	}
+}
+
+func (t *timer) delay() time.Duration { return max(0, t.owner.clock.Monotonic()-t.when) }
+
+func (t *timer) armNextTick() { t.arm(t.period - t.delay()%t.period) }
+
+func (t *timer) fire() {
+	if !t.live() {
+		return
+	}
+	if due, early := t.owner.clock.Rest(t.when); early {
+		sim.k.Arm(&t.entry, due)
+		return
+	}
+	if t.period > 0 && rt.Unread(t.arg) {
+		t.dormant = true
+		return
+	}
+	sim.firing = t.owner
+	t.f(t.arg, 0, int64(t.delay()))
+	sim.firing = nil
+	if t.period > 0 {
+		t.armNextTick()
+	}
+}

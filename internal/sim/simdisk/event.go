@@ -1,0 +1,56 @@
+package simdisk
+
+import (
+	"fmt"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// action is a kind of event. Each but the last is also a moment.
+type action struct {
+	code   int64
+	verb   string
+	moment string
+}
+
+var (
+	didCreate    = &action{1, "create", "disk/create"}
+	didRemove    = &action{2, "remove", "disk/remove"}
+	didRename    = &action{3, "rename", "disk/rename"}
+	didWrite     = &action{4, "write", "disk/write"}
+	didTruncate  = &action{5, "truncate", "disk/truncate"}
+	didBeginSync = &action{6, "sync", "disk/sync"}
+	didSync      = &action{7, "synced", "disk/synced"}
+	didDamage    = &action{8, "", ""}
+)
+
+func (d *Device) emit(a *action, n *inode, amount int64, text string) {
+	k := d.kernel
+	k.Emit(kernel.Event{Kind: kernel.KindDisk, Host: d.host.ID, Peer: kernel.NoHost, A: n.id<<8 | a.code, B: amount}, text)
+	if a.moment != "" {
+		k.Moment(d.host, a.moment, "")
+	}
+}
+
+// IsDamage reports whether e tells of data or names that a disk lost or garbled.
+func IsDamage(e kernel.Event) bool {
+	return e.Kind == kernel.KindDisk && e.A&0xff == didDamage.code
+}
+
+// announce reports an action whose text is its verb and its file.
+func (d *Device) announce(a *action, n *inode) {
+	var text string
+	if d.kernel.Recording() {
+		text = a.verb + " " + n.String()
+	}
+	d.emit(a, n, n.data.size, text)
+}
+
+// sayf formats only for a recorder. Its arguments still cost, so frequent
+// callers ask first.
+func (d *Device) sayf(format string, args ...any) string {
+	if !d.kernel.Recording() {
+		return ""
+	}
+	return fmt.Sprintf(format, args...)
+}

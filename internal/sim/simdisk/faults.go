@@ -1,0 +1,109 @@
+package simdisk
+
+import (
+	"slices"
+	"time"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+func site(name string, rate float64) *kernel.Site {
+	return kernel.Register(kernel.Site{Name: name, Device: true, Rate: rate})
+}
+
+func optInSite(name string, rate float64) *kernel.Site {
+	return kernel.Register(kernel.Site{Name: name, Device: true, Rate: rate, OptIn: true})
+}
+
+func probe(name string) *kernel.Site {
+	return kernel.Register(kernel.Site{Name: name, Device: true, Probe: true})
+}
+
+var (
+	readErrorSite     = site("disk/read-error", 1.0/16)
+	writeErrorSite    = site("disk/write-error", 1.0/64)
+	shortWriteSite    = site("disk/short-write", 1.0/64)
+	noSpaceSite       = site("disk/no-space", 1.0/64)
+	syncErrorSite     = site("disk/sync-error", 1.0/32)
+	metadataErrorSite = site("disk/metadata-error", 1.0/8)
+	stallSite         = site("disk/slow-sync", 1.0/32)
+	bitRotSite        = optInSite("disk/bit-rot", 1.0/4)
+	misdirectSite     = optInSite("disk/misdirected-write", 1.0/16)
+
+	droppedDirty = probe("disk/failed-sync-dropped-pages")
+)
+
+// maxCalmBits keeps the calm after a fault within an int on any machine.
+const maxCalmBits = 30
+
+type faults struct {
+	read, write, shortWrite, noSpace, sync, metadata *kernel.Trigger
+	stall, bitRot, misdirect                         *kernel.Trigger
+
+	detail kernel.Rand // sizes the fault that last fired
+	fired  int
+	calm   int // opportunities still to be passed over
+}
+
+func newFaults(k *kernel.Kernel, h *kernel.Host) faults {
+	on := func(s *kernel.Site) *kernel.Trigger { return k.Trigger(s, h, nil) }
+	return faults{
+		read: on(readErrorSite), write: on(writeErrorSite), shortWrite: on(shortWriteSite),
+		noSpace: on(noSpaceSite), sync: on(syncErrorSite), metadata: on(metadataErrorSite),
+		stall: on(stallSite), bitRot: on(bitRotSite), misdirect: on(misdirectSite),
+	}
+}
+
+// fails reports whether the fault of t happens now. Nil triggers use up calm
+// too, because a replay has one for each site that never fired.
+func (d *Device) fails(t *kernel.Trigger) bool {
+	return (t != nil || d.faults.calm > 0) && d.fire(t)
+}
+
+// fire follows each fault with a calm that tends to double. So a program that
+// makes few calls meets faults, and one that needs many in a row gets them.
+func (d *Device) fire(t *kernel.Trigger) bool {
+	f := &d.faults
+	if !d.inTask() {
+		return false
+	}
+	if f.calm > 0 {
+		f.calm--
+		return false
+	}
+	if !t.Fire() {
+		return false
+	}
+	f.fired++
+	f.detail = t.Detail()
+	f.calm = f.detail.IntN(1 << min(f.fired, maxCalmBits))
+	return true
+}
+
+// maybeStall holds up the whole disk for a while, as a busy controller does.
+func (d *Device) maybeStall() {
+	if t := d.faults.stall; t.Fire() {
+		r := t.Detail()
+		d.Stall()
+		d.kernel.Later(r.Spread(10*time.Millisecond, 2*time.Second), d.Unstall)
+	}
+}
+
+// rot flips one bit, for good.
+func (d *Device) rot(n *inode, off int64) {
+	b := n.data.slice(off, 1)
+	b[0] ^= 1 << d.faults.detail.IntN(8)
+	n.data.write(b, off)
+	d.emit(didDamage, n, off, d.sayf("a bit of %s flipped at %d", n, off))
+}
+
+// misdirect sends a write to earlier sectors of its file. The page cache hides
+// for a while that the right ones were never written.
+func (d *Device) misdirect(n *inode, ch change) {
+	r := &d.faults.detail
+	wrong := ch.off - sectorSize*int64(1+r.IntN(int(ch.off/sectorSize)))
+	d.apply(n, change{off: max(ch.end(), n.data.size)})
+	d.apply(n, change{wrong, ch.data})
+	d.haunt(n, []change{{ch.off, slices.Clone(ch.data)}}, r)
+	d.emit(didDamage, n, wrong, d.sayf("a write to %s at %d landed at %d", n, ch.off, wrong))
+}

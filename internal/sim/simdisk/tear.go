@@ -1,0 +1,144 @@
+package simdisk
+
+import "github.com/dst/dst/internal/sim/kernel"
+
+const sectorSize = 512
+
+// tear applies part of a file's unsynced changes to its durable bytes.
+type tear struct {
+	*pages
+	changes []change
+	random  kernel.Rand
+
+	kept, garbled int64 // bytes
+	resizes       int   // that were kept
+}
+
+// keep applies the first n changes.
+func (t *tear) keep(n int) {
+	for _, ch := range t.changes[:n] {
+		t.apply(ch)
+	}
+}
+
+func (t *tear) apply(ch change) {
+	if ch.data == nil {
+		t.resize(ch.off)
+		t.resizes++
+	} else {
+		t.write(ch.data, ch.off)
+		t.kept += int64(len(ch.data))
+	}
+}
+
+// cut picks how far the disk got: through so many changes, and perhaps through
+// the first part of one more.
+func (t *tear) cut() (whole int, part change) {
+	r := &t.random
+	whole = r.IntN(len(t.changes) + 1)
+	if whole == len(t.changes) || len(t.changes[whole].data) == 0 || r.IntN(4) == 0 {
+		return whole, change{}
+	}
+	part = t.changes[whole]
+	end := part.off + int64(r.IntN(len(part.data)))
+	if boundary := end - end%sectorSize; boundary > part.off && r.IntN(2) == 0 {
+		end = boundary
+	}
+	part.data = part.data[:end-part.off]
+	return whole, part
+}
+
+func (t *tear) keepPrefix() {
+	whole, part := t.cut()
+	if t.keep(whole); len(part.data) > 0 {
+		t.apply(part)
+	}
+}
+
+// scatter settles the length and each sector apart from one another, as a disk
+// that reorders writes does.
+func (t *tear) scatter() {
+	whole, part := len(t.changes), change{}
+	if t.random.IntN(2) == 0 {
+		whole, part = t.cut()
+	}
+	// One sector in harmOdds is harmed. A single hole among good sectors finds
+	// other bugs than wholesale damage does.
+	harmOdds := 1 << t.random.IntN(4)
+	for i, ch := range t.changes {
+		switch {
+		case i < whole && ch.data == nil:
+			t.apply(ch)
+		case i < whole:
+			t.resize(max(t.size, ch.end()))
+		case i == whole && len(part.data) > 0:
+			t.resize(max(t.size, part.end()))
+		}
+		for off, end := ch.off, min(ch.end(), t.size); off < end; {
+			next := min(off-off%sectorSize+sectorSize, end)
+			t.settleSector(change{off, ch.data[off-ch.off : next-ch.off]}, i, harmOdds)
+			off = next
+		}
+	}
+}
+
+// settleSector handles the piece of the ith change that lies in one sector. All
+// pieces of a sector draw the same fate.
+func (t *tear) settleSector(piece change, i, harmOdds int) {
+	fate := t.random.Split(uint64(piece.off / sectorSize))
+	switch {
+	case fate.IntN(harmOdds) != 0:
+		t.apply(piece)
+	case fate.IntN(3) == 0:
+		t.garble(piece, fate.Split(uint64(i)))
+	case fate.IntN(2) == 0 && i < fate.IntN(len(t.changes)):
+		// The sector was written back once, before its later changes.
+		t.apply(piece)
+	}
+}
+
+// garble spares each byte that the write would not have changed: to the disk,
+// that is no different from a durable byte that shares the sector.
+func (t *tear) garble(piece change, r kernel.Rand) {
+	b := t.slice(piece.off, int64(len(piece.data)))
+	// Damage may be slight, which only a checksum notices.
+	odds := 1
+	if r.IntN(2) == 0 {
+		odds = len(b)
+	}
+	for i, want := range piece.data {
+		if b[i] != want && r.IntN(odds) == 0 {
+			b[i] = want ^ byte(1+r.IntN(255))
+			t.garbled++
+		} else {
+			b[i] = want
+			t.kept++
+		}
+	}
+	t.write(b, piece.off)
+}
+
+func (t *tear) written() (bytes int64) {
+	for _, ch := range t.changes {
+		bytes += int64(len(ch.data))
+	}
+	return bytes
+}
+
+func (t *tear) outcome() (*kernel.Site, string) {
+	resizes := 0
+	for _, ch := range t.changes {
+		if ch.data == nil {
+			resizes++
+		}
+	}
+	switch {
+	case t.garbled > 0:
+		return garbledData, "garbled"
+	case t.kept == t.written() && t.resizes == resizes:
+		return keptData, "kept"
+	case t.kept == 0 && t.resizes == 0:
+		return lostData, "lost"
+	}
+	return toreData, "tore"
+}

@@ -1,0 +1,87 @@
+package simnet
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+const (
+	longestDelay = 2 * time.Second
+	// A duplicate may come after several elections or retries.
+	latestDuplicate = 10 * time.Second
+)
+
+// sendDatagram puts a datagram on the link, where faults may meet it.
+func (l *link) sendDatagram(from, to netip.AddrPort, data []byte) {
+	faults := l.faultsOfDatagrams()
+	// Drawn even for one that is lost, so that a run without that fault gives
+	// the rest the same latencies.
+	latency := l.latency()
+	p := l.newDatagram(from, to, data)
+	switch {
+	case l.cuts > 0:
+		p.drop("link is cut")
+		return
+	case faults.loss.Fire():
+		p.drop("lost")
+		return
+	}
+	k := l.network.kernel
+	if faults.duplicate.Fire() {
+		twin := l.newDatagram(from, to, data)
+		k.Arm(&twin.arrival, k.After(latency+extraDelay(faults.duplicate, latestDuplicate)))
+	}
+	if faults.reorder.Fire() {
+		latency += extraDelay(faults.reorder, longestDelay)
+	}
+	if len(data) > 0 && faults.corrupt.Fire() {
+		corrupt(faults.corrupt, p.data)
+		p.summarize()
+	}
+	k.Arm(&p.arrival, k.After(latency))
+}
+
+func (l *link) newDatagram(from, to netip.AddrPort, data []byte) *packet {
+	p := l.newMessage(data)
+	p.from, p.to, p.sent = from, to, l.network.kernel.Now()
+	if p.arrival.Fire == nil {
+		p.arrival.Fire = p.arrive
+	}
+	return p
+}
+
+// arrive hands a datagram to the socket that it is for.
+func (p *packet) arrive() {
+	l := p.link
+	switch s := l.to.udp.find(p.to); {
+	case l.cuts > 0:
+		p.drop("link is cut")
+	case l.clogs > 0:
+		l.held.push(p)
+	case p.neverLeft():
+		p.drop("sender lost power")
+	case l.to.off:
+		p.drop("host is off")
+	case s == nil || s.remote.IsValid() && s.remote != p.from:
+		p.drop("port is closed")
+	case s.queued+p.cost() > socketBuffer:
+		p.drop("receive buffer is full")
+	default:
+		p.emit(kernel.KindDeliver, p.label)
+		s.queue.push(p)
+		s.queued += p.cost()
+		s.readers.WakeAll()
+	}
+}
+
+// neverLeft loses half of what a host sent in the instant that it lost power,
+// so that a broadcast may reach only some of its peers.
+func (p *packet) neverLeft() bool {
+	if p.sent != p.link.from.lostPowerAt {
+		return false
+	}
+	r := p.link.chance(p.message)
+	return r.IntN(2) == 0
+}

@@ -1,0 +1,113 @@
+package world
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/dst/dst/detsim/clock"
+	"github.com/dst/dst/detsim/disk"
+	"github.com/dst/dst/detsim/net"
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// Boot is one life of a host, from its start until it ends or is killed.
+type Boot struct {
+	Proc *kernel.Proc
+	Host *Host
+	// Number counts the host's boots from 1.
+	Number int64
+
+	Clock clock.Clock
+	Net   net.Network
+	Disk  disk.FS
+	Log   *slog.Logger
+	Rand  *rand.Rand
+
+	// Published holds the program's values for invariants, one of each type.
+	Published []any
+
+	ctx      *kernel.Cancelable
+	context  context.Context // ctx, with the process on top, where sites find it at once
+	stream   kernel.Rand
+	stopping bool
+	pauses   int
+}
+
+func (h *Host) newBoot() *Boot {
+	k := h.world.Kernel
+	h.boots++
+	p := k.Boot(h.Host)
+	h.emit(kernel.KindBoot, h.boots, "")
+	b := &Boot{
+		Proc: p, Host: h, Number: h.boots, Clock: h.Clock.For(p), Net: h.nic.For(p), Disk: h.disk.For(p), Log: newLogger(p),
+		stream: k.Stream("host", h.Name).Split(uint64(h.boots)),
+	}
+	b.Rand = rand.New(&b.stream)
+	b.ctx = p.NewContext(context.Background(), time.Time{})
+	b.context = kernel.WithProc(b.ctx.Context(), p)
+	p.Local, h.Boot = b, b
+	return b
+}
+
+// BootOf returns the boot that p is.
+func BootOf(p *kernel.Proc) *Boot {
+	b, _ := p.Local.(*Boot)
+	return b
+}
+
+// Context is cancelled by a graceful stop.
+func (b *Boot) Context() context.Context { return b.context }
+
+// Cancel ends the boot's context, and nothing else.
+func (b *Boot) Cancel() { b.ctx.Cancel(context.Canceled) }
+
+var discard = slog.New(slog.DiscardHandler)
+
+// newLogger writes into the event log, which has the simulated time.
+func newLogger(p *kernel.Proc) *slog.Logger {
+	if !p.Kernel.Recording() {
+		return discard
+	}
+	return slog.New(describingHandler{p.Kernel, slog.NewTextHandler(logWriter{p}, &slog.HandlerOptions{
+		Level: slog.LevelDebug,
+		ReplaceAttr: func(groups []string, a slog.Attr) slog.Attr {
+			if len(groups) == 0 && a.Key == slog.TimeKey && a.Value.Kind() == slog.KindTime {
+				return slog.Attr{}
+			}
+			return a
+		},
+	})})
+}
+
+// describingHandler formats values, which runs their own code, without changing the run.
+type describingHandler struct {
+	kernel *kernel.Kernel
+	slog.Handler
+}
+
+func (h describingHandler) Handle(ctx context.Context, r slog.Record) (err error) {
+	h.kernel.Describe(func() { err = h.Handler.Handle(ctx, r) })
+	return err
+}
+
+func (h describingHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	h.kernel.Describe(func() { h.Handler = h.Handler.WithAttrs(attrs) })
+	return h
+}
+
+func (h describingHandler) WithGroup(name string) slog.Handler {
+	return describingHandler{h.kernel, h.Handler.WithGroup(name)}
+}
+
+type logWriter struct{ proc *kernel.Proc }
+
+func (w logWriter) Write(line []byte) (int, error) {
+	if p := w.proc; !p.Dead() {
+		e := kernel.Event{Kind: kernel.KindLog, Host: p.Host.ID, Peer: kernel.NoHost}
+		p.Kernel.Note(e, strings.TrimSuffix(string(line), "\n"))
+	}
+	return len(line), nil
+}

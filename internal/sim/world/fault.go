@@ -1,0 +1,103 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// activeFault is a fault that has begun and has yet to be undone.
+type activeFault struct {
+	fault    kernel.Fault
+	id       int64
+	hosts    []*Host
+	scripted bool
+	undo     func()
+	timer    kernel.Timer
+}
+
+// Script makes f happen at once, as part of the test and not through the gate.
+// It lasts until Unscript.
+func (w *World) Script(f kernel.Fault) { w.begin(f, true) }
+
+// Unscript ends the scripted faults that match.
+func (w *World) Unscript(match func(kernel.Fault) bool) {
+	if !w.Kernel.CallerIsDead() {
+		w.endAll(func(a *activeFault) bool { return a.scripted && match(a.fault) })
+	}
+}
+
+// StopFaults ends every injected fault, and admits no more.
+func (w *World) StopFaults() {
+	if w.Kernel.CallerIsDead() {
+		return
+	}
+	w.Kernel.CloseGate()
+	w.Kernel.Note(kernel.Event{Kind: kernel.KindLog, Host: testHostID, Peer: kernel.NoHost}, "faults stop")
+	w.endAll(func(a *activeFault) bool { return !a.scripted })
+}
+
+func (w *World) endAll(match func(*activeFault) bool) {
+	for _, a := range slices.Clone(w.active) {
+		if match(a) {
+			w.end(a)
+		}
+	}
+}
+
+// begin applies f to those of its hosts that exist and that it fits.
+func (w *World) begin(f kernel.Fault, scripted bool) bool {
+	kind, known := kinds[f.Kind]
+	hosts, peers := w.lookUp(f.Hosts), w.lookUp(f.Peers)
+	if kind.needsUp {
+		hosts = slices.DeleteFunc(hosts, func(h *Host) bool { return h.Boot == nil })
+	}
+	if !known || len(hosts) == 0 || kind.NeedsPeers && len(peers) == 0 {
+		return false
+	}
+	k := w.Kernel
+	a := &activeFault{fault: f, id: k.NextFaultID(), hosts: hosts, scripted: scripted}
+	w.emit(kernel.KindFault, a, kind.Lasts)
+	if a.undo = kind.apply(w, hosts, peers, f); kind.Lasts {
+		w.active = append(w.active, a)
+		if f.For > 0 {
+			a.timer.Fire = func() { w.end(a) }
+			k.Arm(&a.timer, k.After(f.For))
+		}
+	}
+	return true
+}
+
+func (w *World) end(a *activeFault) {
+	w.Kernel.Disarm(&a.timer)
+	i := slices.Index(w.active, a)
+	w.active = slices.Delete(w.active, i, i+1)
+	w.emit(kernel.KindFaultEnd, a, false)
+	a.undo()
+}
+
+// emit adds one event for each host, all with the fault's number.
+func (w *World) emit(kind kernel.Kind, a *activeFault, lasts bool) {
+	var text string
+	if w.Kernel.Recording() {
+		text = Story(a.fault)
+	}
+	e := kernel.Event{Kind: kind, Peer: kernel.NoHost, A: a.id}
+	if lasts {
+		e.B = 1
+	}
+	for _, h := range a.hosts {
+		e.Host = h.ID
+		w.Kernel.Emit(e, text)
+	}
+}
+
+func (w *World) lookUp(names []string) []*Host {
+	var hosts []*Host
+	for _, name := range names {
+		if h := w.byName[name]; h != nil {
+			hosts = append(hosts, h)
+		}
+	}
+	return hosts
+}

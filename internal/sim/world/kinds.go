@@ -1,0 +1,160 @@
+package world
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/simnet"
+)
+
+// The kinds of fault that happen at a time, not at a site. Saved failures hold
+// these names.
+const (
+	Kill       = "kill"
+	PowerLoss  = "power-loss"
+	Stop       = "stop"
+	Pause      = "pause"
+	Partition  = "partition"
+	Cut        = "cut"
+	Clog       = "clog"
+	ClockJump  = "clock-jump"
+	ClockDrift = "clock-drift"
+	DiskStall  = "disk-stall"
+	DiskFull   = "disk-full"
+)
+
+// defaultGrace is how long a Stop with no By waits before it kills.
+const defaultGrace = 10 * time.Second
+
+// Kind says which fields of a fault matter.
+type Kind struct {
+	NeedsPeers, NeedsBy, Lasts bool
+
+	needsUp bool
+	story   string // of the hosts, the peers and By, in that order
+	apply   applyFunc
+}
+
+type applyFunc func(w *World, hosts, peers []*Host, f kernel.Fault) (undo func())
+
+var kinds = map[string]Kind{
+	Kill: {Lasts: true, needsUp: true, story: "kill %[1]s",
+		apply: down(func(h *Host, _ kernel.Fault) { h.end("killed") })},
+	PowerLoss: {Lasts: true, story: "power loss on %[1]s",
+		apply: down(func(h *Host, _ kernel.Fault) { h.powerOff() })},
+	Stop: {Lasts: true, needsUp: true, story: "stop %[1]s",
+		apply: down(func(h *Host, f kernel.Fault) { h.stop(cmp.Or(f.By, defaultGrace)) })},
+	Pause: {Lasts: true, needsUp: true, story: "pause %[1]s", apply: each(pause)},
+	Partition: {Lasts: true, NeedsPeers: true, story: "cut %[1]s from %[2]s",
+		apply: links((*simnet.Network).Cut, (*simnet.Network).Uncut, true)},
+	Cut: {Lasts: true, NeedsPeers: true, story: "cut one way from %[1]s to %[2]s",
+		apply: links((*simnet.Network).Cut, (*simnet.Network).Uncut, false)},
+	Clog: {Lasts: true, NeedsPeers: true, story: "clog the links between %[1]s and %[2]s",
+		apply: links((*simnet.Network).Clog, (*simnet.Network).Unclog, true)},
+	ClockJump: {NeedsBy: true, story: "the clock of %[1]s jumps by %[3]v",
+		apply: each(func(h *Host, f kernel.Fault) func() { h.Clock.Jump(f.By); return nil })},
+	ClockDrift: {Lasts: true, NeedsBy: true, story: "the clock of %[1]s drifts by %[3]v a second", apply: each(drift)},
+	DiskStall: {Lasts: true, story: "the disk of %[1]s stalls",
+		apply: each(func(h *Host, _ kernel.Fault) func() { h.disk.Stall(); return h.disk.Unstall })},
+	DiskFull: {Lasts: true, story: "the disk of %[1]s is full",
+		apply: each(func(h *Host, _ kernel.Fault) func() { h.disk.Fill(); return h.disk.Unfill })},
+}
+
+// KindOf looks a kind up by name.
+func KindOf(name string) (Kind, bool) {
+	kind, ok := kinds[name]
+	return kind, ok
+}
+
+// Kinds lists the names of the kinds, sorted.
+func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
+
+// Story tells a fault in words, without its time.
+func Story(f kernel.Fault) string {
+	hosts, peers := strings.Join(f.Hosts, ", "), strings.Join(f.Peers, ", ")
+	kind, ok := kinds[f.Kind]
+	if f.Site || !ok {
+		if peers != "" {
+			return f.Kind + " from " + hosts + " to " + peers
+		}
+		return f.Kind + " on " + hosts
+	}
+	story := fmt.Sprintf(kind.story, hosts, peers, f.By)
+	if kind.Lasts && f.For > 0 {
+		story += " for " + kernel.RoundDown(f.For).String()
+	}
+	return story
+}
+
+func each(apply func(*Host, kernel.Fault) (undo func())) applyFunc {
+	return func(_ *World, hosts, _ []*Host, f kernel.Fault) func() {
+		undos := make([]func(), len(hosts))
+		for i, h := range hosts {
+			undos[i] = apply(h, f)
+		}
+		return func() {
+			for _, undo := range undos {
+				undo()
+			}
+		}
+	}
+}
+
+func down(bringDown func(*Host, kernel.Fault)) applyFunc {
+	return each(func(h *Host, f kernel.Fault) func() {
+		h.holds++
+		bringDown(h, f)
+		return func() {
+			h.holds--
+			h.bootIfDue()
+		}
+	})
+}
+
+// pause holds one boot: the next starts unpaused.
+func pause(h *Host, _ kernel.Fault) func() {
+	b := h.Boot
+	b.pauses++
+	b.Proc.Pause()
+	return func() {
+		if b.pauses--; b.pauses == 0 {
+			b.Proc.Resume()
+		}
+	}
+}
+
+func drift(h *Host, f kernel.Fault) func() {
+	h.drift += f.By
+	h.Clock.SetDrift(h.drift)
+	return func() {
+		h.drift -= f.By
+		h.Clock.SetDrift(h.drift)
+	}
+}
+
+type linkFunc func(n *simnet.Network, from, to kernel.HostID)
+
+func links(do, undo linkFunc, bothWays bool) applyFunc {
+	return func(w *World, hosts, peers []*Host, _ kernel.Fault) func() {
+		all := func(change linkFunc) {
+			for _, h := range hosts {
+				for _, p := range peers {
+					if h == p {
+						continue
+					}
+					change(w.Net, h.ID, p.ID)
+					if bothWays {
+						change(w.Net, p.ID, h.ID)
+					}
+				}
+			}
+		}
+		all(do)
+		return func() { all(undo) }
+	}
+}

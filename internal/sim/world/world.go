@@ -1,0 +1,69 @@
+// Package world puts hosts on the kernel: it gives each its devices, boots and
+// restarts it, and makes faults happen to it.
+package world
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/simclock"
+	"github.com/dst/dst/internal/sim/simdisk"
+	"github.com/dst/dst/internal/sim/simnet"
+)
+
+// TestHost is the name of the host on which the test itself runs.
+const TestHost = "test"
+
+const testHostID kernel.HostID = 0
+
+// World is the hosts and the network of one run.
+type World struct {
+	Kernel *kernel.Kernel
+	Net    *simnet.Network
+
+	byName map[string]*Host
+	active []*activeFault
+}
+
+// New returns a world with no hosts.
+func New(k *kernel.Kernel) *World {
+	w := &World{Kernel: k, Net: simnet.New(k), byName: map[string]*Host{}}
+	k.HandleFaults(func(f kernel.Fault) bool { return w.begin(f, false) })
+	return w
+}
+
+// Run runs main on the test's own host, until it returns or the run fails.
+func (w *World) Run(main func(*Boot)) kernel.Result {
+	b := w.add(TestHost, nil).newBoot()
+	return w.Kernel.Run(b.Proc, func() { main(b) })
+}
+
+// ValidName accepts what does as a DNS name, and as a word in a saved failure.
+var ValidName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`).MatchString
+
+// AddHost adds a host and boots it.
+func (w *World) AddHost(name string, main func(*Boot) error) (*Host, error) {
+	switch {
+	case !ValidName(name):
+		return nil, fmt.Errorf("host name %q: use letters, digits, '.', '-' and '_'", name)
+	case name == TestHost || name == "localhost":
+		return nil, fmt.Errorf("host name %q is reserved", name)
+	case w.byName[name] != nil:
+		return nil, fmt.Errorf("there is already a host named %q", name)
+	}
+	h := w.add(name, main)
+	w.byName[name] = h
+	h.Start()
+	return h, nil
+}
+
+func (w *World) add(name string, main func(*Boot) error) *Host {
+	k := w.Kernel
+	h := &Host{Host: k.AddHost(name), world: w, main: main, restarts: k.Stream("restart", name)}
+	h.Clock = simclock.New(k, h.Host)
+	h.nic = w.Net.AddHost(h.Host, h.Clock)
+	h.disk = simdisk.New(k, h.Host, h.Clock)
+	h.restart.Fire = h.bootIfDue
+	return h
+}
