@@ -19,6 +19,8 @@ type hook struct {
 	mention string
 	// edit returns no edits for a declaration that the hook does not concern.
 	edit func(ast.Decl) ([]edit, error)
+	// bodies is set instead of edit by reliesOn.
+	bodies []string
 }
 
 // An edit replaces the source between two positions. It adds no newline, so
@@ -108,8 +110,7 @@ func retypeField(name, field, typ string) hook {
 }
 
 func onFunc(name string, change func(*ast.FuncDecl) ([]edit, error)) hook {
-	mention := " " + name[strings.Index(name, ".")+1:]
-	return hook{name: name, mention: mention, edit: func(decl ast.Decl) ([]edit, error) {
+	return hook{name: name, mention: funcMention(name), edit: func(decl ast.Decl) ([]edit, error) {
 		if f, ok := decl.(*ast.FuncDecl); ok && f.Body != nil && funcName(f) == name {
 			return change(f)
 		}
@@ -128,6 +129,9 @@ func onStruct(name string, change func(*ast.FieldList) ([]edit, error)) hook {
 		return nil, nil
 	}}
 }
+
+// funcMention returns text that any file which declares F or T.F contains.
+func funcMention(name string) string { return " " + name[strings.Index(name, ".")+1:] }
 
 // funcName returns F for a function and T.F for a method.
 func funcName(f *ast.FuncDecl) string {

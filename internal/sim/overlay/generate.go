@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"embed"
 	"errors"
+	"go/ast"
 	"go/build"
 	"go/parser"
 	"go/token"
@@ -19,7 +20,7 @@ import (
 // sources holds the files that are added to the standard library, and the
 // generator itself, since all of them decide whether a cached overlay is current.
 //
-//go:embed _std abi/abi.go edit.go generate.go hooks.go
+//go:embed _std abi/abi.go dependencies.go edit.go fingerprint.go fingerprints.txt generate.go hooks*.go
 var sources embed.FS
 
 const abiFile = "abi/abi.go"
@@ -30,9 +31,16 @@ func generate(tc toolchain) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	all := allHooks(minor)
+	if err := checkBodies(tc, all); err != nil {
+		return nil, err
+	}
 	byPackage := map[string][]hook{}
 	var packages []string
-	for _, h := range hooks(minor) {
+	for _, h := range all {
+		if h.edit == nil {
+			continue
+		}
 		if byPackage[h.pkg] == nil {
 			packages = append(packages, h.pkg)
 		}
@@ -47,31 +55,67 @@ func generate(tc toolchain) (map[string][]byte, error) {
 	return files, addFiles(files)
 }
 
-func patchPackage(tc toolchain, pkg string, hooks []hook, files map[string][]byte) error {
+func allHooks(minor int) []hook { return slices.Concat(hooks(minor), dependencies(minor)) }
+
+// A sourceFile is one file of a standard package.
+type sourceFile struct {
+	name string
+	text []byte
+	tree *ast.File
+}
+
+// parsePackage returns the files that the toolchain builds, but only those that
+// contain one of the mentions, since parsing all of the runtime is slow.
+func parsePackage(tc toolchain, pkg string, mentions []string) ([]sourceFile, error) {
 	target := build.Default
 	target.GOOS, target.GOARCH = tc.GOOS, tc.GOARCH
 	dir := filepath.Join(tc.GOROOT, "src", filepath.FromSlash(pkg))
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return tc.misfit(hooks[0], err)
+		return nil, err
 	}
-	applied := make([]bool, len(hooks))
+	var files []sourceFile
 	for _, entry := range entries {
 		name := entry.Name()
 		if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			continue
 		}
 		if built, err := target.MatchFile(dir, name); err != nil {
-			return err
+			return nil, err
 		} else if !built {
 			continue
 		}
-		patched, err := patchFile(tc, filepath.Join(dir, name), hooks, applied)
+		text, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(mentions, func(mention string) bool { return bytes.Contains(text, []byte(mention)) }) {
+			// The toolchain may be newer than this parser, which objects to generic
+			// methods but still gives their tree. A hook that it loses is reported.
+			tree, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution|parser.AllErrors)
+			files = append(files, sourceFile{name, text, tree})
+		}
+	}
+	return files, nil
+}
+
+func patchPackage(tc toolchain, pkg string, hooks []hook, files map[string][]byte) error {
+	var mentions []string
+	for _, h := range hooks {
+		mentions = append(mentions, h.mention)
+	}
+	originals, err := parsePackage(tc, pkg, mentions)
+	if err != nil {
+		return tc.misfit(hooks[0], err)
+	}
+	applied := make([]bool, len(hooks))
+	for _, original := range originals {
+		patched, err := patchFile(tc, original, hooks, applied)
 		if err != nil {
 			return err
 		}
 		if patched != nil {
-			files[path.Join(pkg, name)] = patched
+			files[path.Join(pkg, original.name)] = patched
 		}
 	}
 	if i := slices.Index(applied, false); i >= 0 {
@@ -81,14 +125,8 @@ func patchPackage(tc toolchain, pkg string, hooks []hook, files map[string][]byt
 }
 
 // patchFile returns nil if no hook applies to the file.
-func patchFile(tc toolchain, name string, hooks []hook, applied []bool) ([]byte, error) {
-	src, err := os.ReadFile(name)
-	if err != nil || !slices.ContainsFunc(hooks, func(h hook) bool { return bytes.Contains(src, []byte(h.mention)) }) {
-		return nil, err
-	}
-	// The toolchain may be newer than this parser, which objects to generic
-	// methods but still gives their tree. A hook that it loses is reported.
-	file, _ := parser.ParseFile(token.NewFileSet(), name, src, parser.SkipObjectResolution|parser.AllErrors)
+func patchFile(tc toolchain, original sourceFile, hooks []hook, applied []bool) ([]byte, error) {
+	src, file := original.text, original.tree
 	var edits []edit
 	for i, h := range hooks {
 		for _, decl := range file.Decls {
