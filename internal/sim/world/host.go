@@ -38,6 +38,12 @@ type Host struct {
 	drift time.Duration
 }
 
+// NIC is the host's network interface.
+func (h *Host) NIC() *simnet.Interface { return h.nic }
+
+// Disk is the host's disk.
+func (h *Host) Disk() *simdisk.Device { return h.disk }
+
 // Start boots the host if it is down, as soon as no fault holds it.
 func (h *Host) Start() {
 	h.wanted = true

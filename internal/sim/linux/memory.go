@@ -1,0 +1,144 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"syscall"
+	"unsafe"
+)
+
+// Stack is where the calling goroutine's stack lay when its arguments were
+// turned into integers. The zero value says that none points into a stack.
+type Stack struct {
+	Low, High uintptr
+	// Top points at the runtime's own record of High, which follows the stack.
+	Top *uintptr
+}
+
+const (
+	pageSize = 4096
+	// maxTransfer is the most that Linux reads or writes in one call.
+	maxTransfer = 1<<31 - pageSize
+	maxVectors  = 1024
+	// maxScratch bounds the buffer that is kept from one call to the next.
+	maxScratch = 1 << 20
+)
+
+// int is argument i as a C int, such as a descriptor or a set of flags.
+func (c *call) int(i int) int { return int(int32(c.args[i])) }
+
+// long is argument i as a C long, such as a length or an offset.
+func (c *call) long(i int) int64 { return int64(c.args[i]) }
+
+// pointer is argument i as an address, or nil if it lies in the first page. The
+// stack must not move between reading its top and making the pointer.
+//
+//go:nosplit
+//go:noinline
+//go:norace
+//go:nocheckptr
+func (c *call) pointer(i int) unsafe.Pointer {
+	address := c.args[i]
+	if address < pageSize {
+		return nil
+	}
+	if c.stack.Low <= address && address < c.stack.High {
+		address += *c.stack.Top - c.stack.High
+	}
+	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
+}
+
+// fault ends the call with EFAULT.
+func (c *call) fault() {
+	c.badAddress = true
+	panic(syscall.EFAULT)
+}
+
+// optional is argument i as a pointer that may be nil.
+//
+//go:nocheckptr
+func optional[T any](c *call, i int) *T { return (*T)(c.pointer(i)) }
+
+// required is argument i as a pointer. If it is nil, the call ends with EFAULT.
+func required[T any](c *call, i int) *T {
+	p := optional[T](c, i)
+	if p == nil {
+		c.fault()
+	}
+	return p
+}
+
+// array is the n elements that argument i points at.
+func array[T any](c *call, i, n int) []T { return sliceAt(c, optional[T](c, i), n) }
+
+// sliceAt is for a pointer that was read from the program's memory, as in an
+// iovec. The runtime keeps those up to date itself.
+//
+//go:nocheckptr
+func sliceAt[T any](c *call, first *T, n int) []T {
+	if n == 0 {
+		return nil
+	}
+	if first == nil || n < 0 {
+		c.fault()
+	}
+	return unsafe.Slice(first, min(n, maxTransfer))
+}
+
+// bytes is the buffer at argument i, whose length is the next argument.
+func (c *call) bytes(i int) []byte { return array[byte](c, i, int(c.args[i+1])) }
+
+// string copies the NUL-terminated string at argument i.
+//
+//go:nocheckptr
+func (c *call) string(i int) string {
+	first, n := required[byte](c, i), 0
+	for *(*byte)(unsafe.Add(unsafe.Pointer(first), n)) != 0 {
+		n++
+	}
+	return string(unsafe.Slice(first, n))
+}
+
+// vectors is the array of iovecs at argument i, whose length is the next argument.
+func (c *call) vectors(i int) ([]syscall.Iovec, error) {
+	if c.args[i+1] > maxVectors {
+		return nil, syscall.EINVAL
+	}
+	return array[syscall.Iovec](c, i, int(c.args[i+1])), nil
+}
+
+// buffer returns n bytes that are the call's own until it ends or asks again.
+func (c *call) buffer(n int) []byte {
+	if n > maxScratch {
+		return make([]byte, n)
+	}
+	if n > cap(c.scratch) {
+		c.scratch = make([]byte, max(n, 2*cap(c.scratch)))
+	}
+	return c.scratch[:n]
+}
+
+// bufferFor returns a buffer as long as all the vectors together.
+func (c *call) bufferFor(vectors []syscall.Iovec) []byte {
+	total := 0
+	for _, v := range vectors {
+		total += len(sliceAt(c, v.Base, int(v.Len)))
+	}
+	return c.buffer(min(total, maxTransfer))
+}
+
+// gather joins the vectors' bytes, so that they can be written in one piece.
+func (c *call) gather(vectors []syscall.Iovec) []byte {
+	b, n := c.bufferFor(vectors), 0
+	for _, v := range vectors {
+		n += copy(b[n:], sliceAt(c, v.Base, int(v.Len)))
+	}
+	return b
+}
+
+// scatter spreads b over the vectors.
+func (c *call) scatter(vectors []syscall.Iovec, b []byte) {
+	for _, v := range vectors {
+		b = b[copy(sliceAt(c, v.Base, int(v.Len)), b):]
+	}
+}

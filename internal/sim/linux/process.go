@@ -1,0 +1,150 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/simclock"
+	"github.com/dst/dst/internal/sim/simdisk"
+	"github.com/dst/dst/internal/sim/simnet"
+	"github.com/dst/dst/internal/sim/world"
+)
+
+// Config is how a process starts.
+type Config struct {
+	// Dir is the working directory, as an absolute path. The default is the root.
+	Dir string
+	// TraceOpens records where each descriptor is opened, for Descriptors.
+	TraceOpens bool
+}
+
+// Process is what the operating system keeps about one boot of a host.
+//
+// Its files are not released one by one when it dies. Whatever must end with it
+// does so through kernel.Proc.OnKill.
+type Process struct {
+	config Config
+	kernel *kernel.Kernel
+	proc   *kernel.Proc
+	boot   *world.Boot
+	clock  *simclock.Device
+	nic    *simnet.Interface
+	disk   *simdisk.Device
+
+	descriptors descriptorTable
+	idleCalls   *call
+
+	dir   string // the working directory
+	umask uint32
+}
+
+// New returns the operating system of b, with descriptors 0 to 2 open.
+func New(b *world.Boot, config Config) *Process {
+	p := &Process{
+		config: config, kernel: b.Proc.Kernel, proc: b.Proc, boot: b,
+		clock: b.Host.Clock, nic: b.Host.NIC(), disk: b.Host.Disk(),
+		dir: "/", umask: 0o022,
+	}
+	if config.Dir != "" {
+		p.dir = config.Dir
+	}
+	p.openStandardFiles()
+	return p
+}
+
+// call is a system call in progress.
+type call struct {
+	*Process
+	number uintptr
+	args   [6]uintptr
+	stack  Stack
+
+	badAddress bool   // the handler is being unwound, to answer EFAULT
+	scratch    []byte // see buffer
+	nextIdle   *call
+}
+
+// Syscall makes a system call from a task of p, with no need for native mode.
+// As with syscall.Syscall, a pointer must be converted to uintptr in the call
+// expression itself.
+//
+//go:uintptrescapes
+func (p *Process) Syscall(number uintptr, args ...uintptr) (uintptr, syscall.Errno) {
+	var all [6]uintptr
+	copy(all[:], args)
+	return p.Serve(number, &all, Stack{})
+}
+
+// Serve makes a system call whose arguments may point into the given stack.
+func (p *Process) Serve(number uintptr, args *[6]uintptr, stack Stack) (result uintptr, errno syscall.Errno) {
+	const failed = ^uintptr(0)
+	if p.proc.Dead() {
+		return failed, syscall.EBADF
+	}
+	c := p.idleCalls
+	if c == nil {
+		c = &call{Process: p}
+	}
+	p.idleCalls = c.nextIdle
+	c.number, c.args, c.stack = number, *args, stack
+	n, err := c.dispatch()
+	if result = uintptr(n); err != nil {
+		result, errno = failed, c.errnoOf(err)
+	}
+	c.nextIdle, p.idleCalls = p.idleCalls, c
+	return result, errno
+}
+
+func (c *call) dispatch() (n int, err error) {
+	if c.number >= uintptr(len(handlers)) || handlers[c.number] == nil {
+		return 0, c.unserved("")
+	}
+	defer func() {
+		if c.badAddress {
+			_ = recover()
+			c.badAddress, err = false, syscall.EFAULT
+		}
+	}()
+	return handlers[c.number](c)
+}
+
+func (c *call) errnoOf(err error) syscall.Errno {
+	if errno, ok := err.(syscall.Errno); ok { //nolint:errorlint // The usual case, without reflection.
+		return errno
+	}
+	errno, ok := errors.AsType[syscall.Errno](err)
+	if !ok {
+		c.kernel.FailHere("Simulator", fmt.Sprintf("the system call %s failed without an errno: %v", c.name(), err))
+		c.kernel.Exit()
+	}
+	return errno
+}
+
+func (c *call) name() string {
+	if c.number < uintptr(len(names)) && names[c.number] != "" {
+		return names[c.number]
+	}
+	return fmt.Sprintf("number %d", c.number)
+}
+
+// unserved fails the run, and does not return. If only some uses of the call are
+// not served, the format says which this is, as in "with command %d".
+func (c *call) unserved(format string, args ...any) error {
+	what := "made the system call " + c.name()
+	if format != "" {
+		what += " " + fmt.Sprintf(format, args...)
+	}
+	c.Refuse(what)
+	return syscall.ENOSYS
+}
+
+// Refuse fails the run because the calling task did what is not simulated, and
+// does not return.
+func (p *Process) Refuse(what string) {
+	p.kernel.FailHere(PropertyNotSimulated, fmt.Sprintf("%s %s, which the simulator does not provide", p.proc.Host.Name, what))
+	p.kernel.Exit()
+}

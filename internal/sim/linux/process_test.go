@@ -1,0 +1,70 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"slices"
+	"syscall"
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dst/dst/internal/sim/world"
+)
+
+func TestUnservedCallFailsTheRunWithItsNameAndStack(t *testing.T) {
+	returned := false
+	f := simulate(1, func(_ *world.World, p *Process) {
+		caller{p}.call(syscall.SYS_PTRACE)
+		returned = true
+	}).Failure
+	require.NotNil(t, f)
+	assert.False(t, returned)
+	assert.Equal(t, PropertyNotSimulated, f.Property)
+	assert.Contains(t, f.Message, "system call ptrace")
+	assert.Contains(t, f.Stacks[0].Frames, "process_test.go")
+}
+
+func TestDescriptorsAreTheLowestFree(t *testing.T) {
+	require.Nil(t, simulate(1, func(_ *world.World, p *Process) {
+		p.config.TraceOpens = true
+		c := caller{p}
+		for i := range 3 {
+			fd, _ := c.call(syscall.SYS_DUP, 0)
+			assert.Equal(t, FirstDescriptor+i, fd)
+		}
+		c.call(syscall.SYS_CLOSE, FirstDescriptor+1)
+		_, errno := c.call(syscall.SYS_CLOSE, FirstDescriptor+1)
+		assert.Equal(t, syscall.EBADF, errno)
+		open := slices.Collect(p.Descriptors())
+		assert.Len(t, open, 2)
+		assert.Contains(t, open[0].OpenedAt, "process_test.go")
+		fd, _ := c.call(syscall.SYS_DUP, 0)
+		assert.Equal(t, FirstDescriptor+1, fd)
+
+		p.config.TraceOpens = false
+		for errno = 0; errno == 0; {
+			_, errno = c.call(syscall.SYS_DUP, 0)
+		}
+		assert.Equal(t, syscall.EMFILE, errno)
+		assert.Len(t, slices.Collect(p.Descriptors()), MaxDescriptors)
+	}).Failure)
+}
+
+func TestNilPointerIsEFAULT(t *testing.T) {
+	onBoth(t, func(t *testing.T, c caller) {
+		_, errno := c.call(syscall.SYS_FSTAT, 1, 0)
+		assert.Equal(t, syscall.EFAULT, errno)
+	})
+}
+
+func TestWriteDoesNotAllocate(t *testing.T) {
+	require.Nil(t, simulate(1, func(_ *world.World, p *Process) {
+		b := new([64]byte)
+		args := [6]uintptr{1, uintptr(unsafe.Pointer(b)), 64}
+		assert.Zero(t, testing.AllocsPerRun(100, func() { p.Serve(syscall.SYS_WRITE, &args, Stack{}) }))
+		assert.NotNil(t, &b)
+	}).Failure)
+}

@@ -1,0 +1,195 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// The calls in this file apply to every kind of file.
+
+// fileFor returns the file at argument i, if it was opened for that direction.
+func (c *call) fileFor(i int, direction events) (file, error) {
+	f, err := c.file(i)
+	if err == nil && !f.common().allows(direction) {
+		return nil, syscall.EBADF
+	}
+	return f, err
+}
+
+func (c *call) readFrom(f file, b []byte) (int, error) {
+	return c.blocking(f, readable, func() (int, error) { return f.read(c, b) })
+}
+
+// writeTo writes all of b to a blocking pipe or socket, unless an error stops it.
+func (c *call) writeTo(f file, b []byte) (int, error) {
+	written := 0
+	_, err := c.blocking(f, writable, func() (int, error) {
+		n, err := f.write(c, b[written:])
+		if written += max(n, 0); err == nil && written < len(b) && f.waiters(writable) != nil {
+			err = syscall.EAGAIN
+		}
+		return 0, err
+	})
+	if written > 0 {
+		return written, nil
+	}
+	return 0, err
+}
+
+func sysRead(c *call) (int, error) {
+	f, err := c.fileFor(0, readable)
+	if err != nil {
+		return 0, err
+	}
+	return c.readFrom(f, c.bytes(1))
+}
+
+func sysWrite(c *call) (int, error) {
+	f, err := c.fileFor(0, writable)
+	if err != nil {
+		return 0, err
+	}
+	return c.writeTo(f, c.bytes(1))
+}
+
+func sysReadv(c *call) (int, error) {
+	f, err := c.fileFor(0, readable)
+	if err != nil {
+		return 0, err
+	}
+	vectors, err := c.vectors(1)
+	if err != nil {
+		return 0, err
+	}
+	b := c.bufferFor(vectors)
+	n, err := c.readFrom(f, b)
+	if err == nil {
+		c.scatter(vectors, b[:n])
+	}
+	return n, err
+}
+
+func sysWritev(c *call) (int, error) {
+	f, err := c.fileFor(0, writable)
+	if err != nil {
+		return 0, err
+	}
+	vectors, err := c.vectors(1)
+	if err != nil {
+		return 0, err
+	}
+	return c.writeTo(f, c.gather(vectors))
+}
+
+func sysClose(c *call) (int, error) { return 0, c.closeDescriptor(c.int(0)) }
+
+func sysFstat(c *call) (int, error) {
+	f, err := c.file(0)
+	if err != nil {
+		return 0, err
+	}
+	return 0, f.stat(c, required[syscall.Stat_t](c, 1))
+}
+
+func sysDup(c *call) (int, error) {
+	f, err := c.file(0)
+	if err != nil {
+		return 0, err
+	}
+	return c.install(f, false)
+}
+
+func sysDup2(c *call) (int, error) {
+	if c.int(0) == c.int(1) {
+		_, err := c.file(0)
+		return c.int(1), err
+	}
+	return c.duplicateOnto(c.int(1), false)
+}
+
+func sysDup3(c *call) (int, error) {
+	if c.int(0) == c.int(1) || c.int(2)&^syscall.O_CLOEXEC != 0 {
+		return 0, syscall.EINVAL
+	}
+	return c.duplicateOnto(c.int(1), c.int(2) != 0)
+}
+
+func (c *call) duplicateOnto(fd int, closeOnExec bool) (int, error) {
+	f, err := c.file(0)
+	switch {
+	case err != nil:
+		return 0, err
+	case standardDescriptors <= fd && fd < FirstDescriptor:
+		return 0, c.unserved("onto descriptor %d", fd)
+	case slotOf(fd) < 0:
+		return 0, syscall.EBADF
+	}
+	hold(f)
+	// Closing may take time, in which another task can be given the number.
+	for c.descriptors.find(fd) != nil {
+		_ = c.closeDescriptor(fd) // dup2 is defined to lose this error.
+	}
+	c.installAt(fd, f, closeOnExec)
+	return fd, c.drop(f)
+}
+
+// changeableFlags are those that F_SETFL sets.
+const changeableFlags = syscall.O_APPEND | syscall.O_NONBLOCK | syscall.O_DIRECT | syscall.O_NOATIME
+
+func sysFcntl(c *call) (int, error) {
+	f, err := c.file(0)
+	if err != nil {
+		return 0, err
+	}
+	d, arg := f.common(), c.int(2)
+	switch command := c.int(1); command {
+	case syscall.F_DUPFD, syscall.F_DUPFD_CLOEXEC:
+		if arg < 0 || arg >= FirstDescriptor+MaxDescriptors {
+			return 0, syscall.EINVAL
+		}
+		return c.installFrom(max(arg, FirstDescriptor), f, command == syscall.F_DUPFD_CLOEXEC)
+	case syscall.F_GETFD:
+		if c.descriptors.find(c.int(0)).closeOnExec {
+			return syscall.FD_CLOEXEC, nil
+		}
+	case syscall.F_SETFD:
+		c.descriptors.find(c.int(0)).closeOnExec = arg&syscall.FD_CLOEXEC != 0
+	case syscall.F_GETFL:
+		return d.flags, nil
+	case syscall.F_SETFL:
+		d.flags = d.flags&^changeableFlags | arg&changeableFlags
+	default:
+		return f.fcntl(c, command)
+	}
+	return 0, nil
+}
+
+// Requests of ioctl that package unix does not name.
+const (
+	ioctlNonblocking   = 0x5421 // FIONBIO
+	ioctlKeepOnExec    = 0x5450 // FIONCLEX
+	ioctlCloseOnExec   = 0x5451 // FIOCLEX
+	ioctlBytesReadable = unix.TIOCINQ
+)
+
+func sysIoctl(c *call) (int, error) {
+	f, err := c.file(0)
+	if err != nil {
+		return 0, err
+	}
+	switch request := uint32(c.args[1]); request {
+	case ioctlNonblocking:
+		d, on := f.common(), *required[int32](c, 2) != 0
+		if d.flags &^= syscall.O_NONBLOCK; on {
+			d.flags |= syscall.O_NONBLOCK
+		}
+	case ioctlKeepOnExec, ioctlCloseOnExec:
+		c.descriptors.find(c.int(0)).closeOnExec = request == ioctlCloseOnExec
+	default:
+		return f.ioctl(c, request)
+	}
+	return 0, nil
+}
