@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explore/flags"
 	"github.com/dst/dst/internal/explore/sweep"
 	"github.com/dst/dst/internal/sim/overlay"
 )
@@ -37,14 +38,14 @@ func runSweep(args []string) error {
 	} else if err != nil {
 		return err
 	}
-	if err := report.Prepare(o.report); err != nil {
+	if err := report.Prepare(o.Report); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}
 
-	pool := &sweep.Pool{Jobs: jobs, Workers: o.workers}
+	pool := &sweep.Pool{Jobs: jobs, Workers: o.Workers}
 	fmt.Println(o.announcement(jobs))
-	if o.budget > 0 {
-		pool.Deadline = time.Now().Add(o.budget)
+	if o.Budget > 0 {
+		pool.Deadline = time.Now().Add(o.Budget)
 	}
 	progress := sweep.Progress{Out: os.Stdout, Width: terminalWidth()}
 	stopProgress := progress.Watch(pool)
@@ -56,12 +57,12 @@ func runSweep(args []string) error {
 		result.Sweeps = append(result.Sweeps, j.Sweep)
 	}
 	// Saved before it is printed: Ctrl-C may have ended whatever reads our output.
-	if saveErr := report.Save(o.report, result.Sweeps...); saveErr != nil {
+	if saveErr := report.Save(o.Report, result.Sweeps...); saveErr != nil {
 		fmt.Print("\n", result.Text())
 		return errors.Join(err, fmt.Errorf("cannot write the report: %w", saveErr))
 	}
 	fmt.Println()
-	if err = errors.Join(err, conclude(result, o.report, o.require && ctx.Err() == nil)); ctx.Err() != nil {
+	if err = errors.Join(err, conclude(result, o.Report, o.require && ctx.Err() == nil)); ctx.Err() != nil {
 		return errors.Join(errors.New(sweep.Interrupted), err)
 	}
 	return err
@@ -95,18 +96,18 @@ func (o *sweepOptions) findJobs(ctx context.Context, binaries string) ([]*sweep.
 	}
 	var jobs []*sweep.Job
 	for _, p := range programs {
-		p.Timeout = o.seedTimeout
-		p.Flags = slices.Concat([]string{"-detsim.report=" + o.report, "-detsim.seed-timeout=" + o.seedTimeout.String()}, o.testFlags)
+		p.Timeout = o.SeedTimeout
+		p.Flags = slices.Concat([]string{flags.Full(flags.Report, o.Report), flags.Full(flags.SeedTimeout, o.SeedTimeout.String())}, o.testFlags)
 		found, err := p.List(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.Dir, err)
 		}
 		for _, hello := range found {
 			first := hello.Sweep.Plan.First
-			if o.hasSeed {
-				first = o.seed
+			if o.HasSeed {
+				first = o.Seed
 			}
-			hello.Sweep.Plan = o.shard.Plan(first, o.seeds)
+			hello.Sweep.Plan = o.Shard.Plan(first, o.Seeds)
 			jobs = append(jobs, sweep.NewJob(p, hello))
 		}
 	}
@@ -122,16 +123,16 @@ func (o *sweepOptions) announcement(jobs []*sweep.Job) string {
 	if len(jobs) > 1 {
 		text = "sweeping " + report.Counted(len(jobs), "simulation")
 	}
-	text += fmt.Sprintf(" in %s mode on %s", first.Build.Mode, report.Counted(o.workers, "worker"))
-	if o.hasSeed {
-		text += fmt.Sprint(", from seed ", o.seed)
+	text += fmt.Sprintf(" in %s mode on %s", first.Build.Mode, report.Counted(o.Workers, "worker"))
+	if o.HasSeed {
+		text += fmt.Sprint(", from seed ", o.Seed)
 	}
 	if p := first.Plan; p.Of > 0 {
 		text += fmt.Sprintf(", shard %d/%d", p.Shards[0], p.Of)
 	}
-	if o.budget > 0 {
-		text += fmt.Sprint(", for ", o.budget)
-	} else if o.seeds == 0 {
+	if o.Budget > 0 {
+		text += fmt.Sprint(", for ", o.Budget)
+	} else if o.Seeds == 0 {
 		text += ", until Ctrl-C"
 	}
 	return text

@@ -40,7 +40,7 @@ func TestSweepArguments(t *testing.T) {
 	assert.Equal(t, []string{"./a", "example.com/b"}, o.packages)
 	assert.Equal(t, []string{"-C=dir", "-race"}, o.buildFlags)
 	assert.Equal(t, []string{"-test.run=A", "-mine", "-detsim.fresh", "-break=x", "-v"}, o.testFlags)
-	assert.Equal(t, []any{uint64(16), 3, 3, time.Minute}, []any{o.seed, o.workers, o.shard.Of, o.budget})
+	assert.Equal(t, []any{uint64(16), 3, 3, time.Minute}, []any{o.Seed, o.Workers, o.Shard.Of, o.Budget})
 
 	for args, want := range map[string]string{
 		"-seed=random -shard=1/2": "cannot be random",

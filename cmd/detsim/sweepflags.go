@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dst/dst/internal/explore/flags"
 	"github.com/dst/dst/internal/explore/sweep"
 )
 
@@ -30,13 +32,8 @@ flags, such as -run, -fresh and the package's own, go to the tests.
 `
 
 type sweepOptions struct {
-	seed, seeds         uint64
-	hasSeed, random     bool
-	budget, seedTimeout time.Duration
-	shard               sweep.Shard
-	workers             int
-	report              string
-	native, require     bool
+	flags.Values
+	native, require bool
 
 	packages, buildFlags, testFlags []string
 }
@@ -52,80 +49,66 @@ var forwardedFlags = map[string]forwarded{
 	"C": {}, "tags": {}, "gcflags": {}, "ldflags": {}, "mod": {}, "modfile": {}, "overlay": {}, "pgo": {},
 	"race": {"", true}, "trimpath": {"", true},
 	"run": {"test.", false}, "skip": {"test.", false}, "short": {"test.", true},
-	"set": {"detsim.", false}, "shrink": {"detsim.", false}, "watchdog": {"detsim.", false},
-	"buggify": {"detsim.", true}, "fresh": {"detsim.", true},
 }
+
+// sweepFlags are those that the sweep acts on itself, with their usage here.
+var sweepFlags = map[string]string{
+	flags.Seed:        "count up from this `seed`: a decimal or 0x number, or random (default: the test's)",
+	flags.Seeds:       "run this `many` seeds of each simulation, over all shards",
+	flags.Budget:      "real `time` that all simulations share; 0 means until Ctrl-C (default 1m, unless -seeds is given)",
+	flags.SeedTimeout: "real `time` after which a run counts as hung; 0 means never (default 2m)",
+	flags.Shard:       "run only share `I/N` of the seeds",
+	flags.Workers:     "run this `many` seeds at once (default: one for each core)",
+}
+
+// notForSweeps are flags that make sense only in a single test binary.
+var notForSweeps = []string{flags.Replay, flags.Events, flags.StopAt, "v", "count", "timeout"}
 
 func (o *sweepOptions) flagSet() *flag.FlagSet {
-	flags := flag.NewFlagSet("detsim sweep", flag.ContinueOnError)
-	flags.Func("seed", "count up from this `seed`: a decimal or 0x number, or random (default: the test's)", func(text string) (err error) {
-		o.hasSeed = true
-		o.seed, o.random, err = sweep.ParseSeed(text)
-		return err
-	})
-	flags.Func("seeds", "run this `many` seeds of each simulation, over all shards", func(text string) (err error) {
-		o.seeds, err = sweep.ParseCount(text, sweep.MaxSeeds)
-		return err
-	})
-	flags.Func("budget", "real `time` that all simulations share; 0 means until Ctrl-C (default 1m, unless -seeds is given)", duration(&o.budget))
-	flags.Func("seed-timeout", "real `time` after which a run counts as hung; 0 means never (default 2m)", duration(&o.seedTimeout))
-	flags.Func("shard", "run only share `I/N` of the seeds", func(text string) (err error) {
-		o.shard, err = sweep.ParseShard(text)
-		return err
-	})
-	flags.Func("workers", "run this `many` seeds at once (default: one for each core)", func(text string) error {
-		n, err := sweep.ParseCount(text, sweep.MaxWorkers)
-		o.workers = int(n)
-		return err
-	})
-	flags.StringVar(&o.report, "report", defaultReport, "write the report to this `directory`")
-	flags.BoolVar(&o.native, "native", true, "build in native mode")
-	flags.BoolVar(&o.require, "require", true, requireUsage)
-	return flags
-}
-
-func duration(d *time.Duration) func(string) error {
-	return func(text string) (err error) {
-		if *d, err = time.ParseDuration(strings.ToLower(text)); err != nil || *d < 0 {
-			return errors.New("want a duration that is not negative, such as 30s or 10m")
-		}
-		return nil
+	set := flag.NewFlagSet("detsim sweep", flag.ContinueOnError)
+	for name, usage := range sweepFlags {
+		o.Bind(set, name, usage)
 	}
+	set.StringVar(&o.Report, flags.Report, defaultReport, "write the report to this `directory`")
+	set.BoolVar(&o.native, "native", true, "build in native mode")
+	set.BoolVar(&o.require, "require", true, requireUsage)
+	return set
 }
 
 func parseSweep(args []string) (*sweepOptions, error) {
-	o := &sweepOptions{budget: -1, seedTimeout: sweep.DefaultTimeout, workers: runtime.GOMAXPROCS(0)}
-	flags := o.flagSet()
+	o := &sweepOptions{Values: flags.Values{Budget: -1, SeedTimeout: sweep.DefaultTimeout, Workers: runtime.GOMAXPROCS(0)}}
+	set := o.flagSet()
 	var own []string
-	for _, name := range []string{"seed", "seeds", "budget", "seed-timeout", "shard", "workers", "report"} {
-		if text := strings.TrimSpace(os.Getenv("DETSIM_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")))); text != "" {
+	for _, name := range append(slices.Sorted(maps.Keys(sweepFlags)), flags.Report) {
+		if text := flags.FromEnvironment(name); text != "" {
 			own = append(own, "-"+name+"="+text)
 		}
 	}
-	given, err := o.sortArguments(flags, args)
+	given, err := o.sortArguments(set, args)
 	if err == nil {
-		err = parseFlags(flags, sweepUsage, append(own, given...))
+		err = parseFlags(set, sweepUsage, append(own, given...))
+	}
+	if err == nil {
+		err = o.Check()
 	}
 	switch {
 	case err != nil:
 		return nil, err
-	case o.random && o.shard.Of > 0:
-		return nil, sweep.ErrRandomShard
-	case o.report == "":
+	case o.Report == "":
 		return nil, errors.New("-report needs a directory")
-	case o.budget < 0 && o.seeds == 0:
-		o.budget = defaultBudget
+	case o.Budget < 0 && o.Seeds == 0:
+		o.Budget = defaultBudget
 	}
 	if len(o.packages) == 0 {
 		o.packages = []string{"."}
 	}
-	o.report, err = filepath.Abs(o.report)
+	o.Report, err = filepath.Abs(o.Report)
 	return o, err
 }
 
 // sortArguments takes flags and packages in any order, as go test does, and
 // returns the flags that are the sweep's own.
-func (o *sweepOptions) sortArguments(flags *flag.FlagSet, args []string) (own []string, err error) {
+func (o *sweepOptions) sortArguments(set *flag.FlagSet, args []string) (own []string, err error) {
 	for len(args) > 0 {
 		word := args[0]
 		args = args[1:]
@@ -138,9 +121,12 @@ func (o *sweepOptions) sortArguments(flags *flag.FlagSet, args []string) (own []
 			break
 		}
 		name, value, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
-		short := strings.TrimPrefix(name, "detsim.")
+		short := strings.TrimPrefix(name, flags.Prefix)
 		to, isForwarded := forwardedFlags[name]
-		isOwn := flags.Lookup(short) != nil || name == "h" || name == "help"
+		if ours, isBool := flags.Describe(name); ours && set.Lookup(name) == nil && !slices.Contains(notForSweeps, name) {
+			to, isForwarded = forwarded{flags.Prefix, isBool}, true
+		}
+		isOwn := set.Lookup(short) != nil || name == "h" || name == "help"
 		takesValue := isOwn && !slices.Contains([]string{"native", "require", "h", "help"}, short) || isForwarded && !to.isBool
 		if !hasValue && takesValue && len(args) == 0 {
 			return nil, fmt.Errorf("%s needs a value", word)
@@ -160,7 +146,7 @@ func (o *sweepOptions) sortArguments(flags *flag.FlagSet, args []string) (own []
 			o.buildFlags = slices.Insert(o.buildFlags, 0, "-C"+value)
 		case isForwarded && to.prefix == "":
 			o.buildFlags = append(o.buildFlags, "-"+name+value)
-		case slices.Contains([]string{"replay", "events", "stop-at", "v", "count", "timeout"}, short):
+		case slices.Contains(notForSweeps, short):
 			return nil, fmt.Errorf("-%s does not apply to a sweep; use it with \"detsim test\"", name)
 		default:
 			o.testFlags = append(o.testFlags, "-"+to.prefix+name+value)
@@ -170,13 +156,13 @@ func (o *sweepOptions) sortArguments(flags *flag.FlagSet, args []string) (own []
 }
 
 // parseFlags prints the usage only when asked, so that an error stands alone.
-func parseFlags(flags *flag.FlagSet, usage string, args []string) error {
-	flags.SetOutput(io.Discard)
-	err := flags.Parse(args)
+func parseFlags(set *flag.FlagSet, usage string, args []string) error {
+	set.SetOutput(io.Discard)
+	err := set.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
 		fmt.Print(usage)
-		flags.SetOutput(os.Stdout)
-		flags.PrintDefaults()
+		set.SetOutput(os.Stdout)
+		set.PrintDefaults()
 	}
 	return err
 }

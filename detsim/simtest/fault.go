@@ -13,17 +13,17 @@ type FaultKind string
 
 // The kinds of fault. Hosts that a fault has brought down boot when it ends.
 const (
-	Kill       FaultKind = "kill"        // see [Host.Kill]
-	PowerLoss  FaultKind = "power-loss"  // see [Host.PowerOff]
-	Stop       FaultKind = "stop"        // see [Host.Stop]; By is the grace period, 10s if zero
-	Pause      FaultKind = "pause"       // see [Host.Pause]
-	Partition  FaultKind = "partition"   // nothing passes between Hosts and Peers
-	Cut        FaultKind = "cut"         // nothing passes from Hosts to Peers
-	Clog       FaultKind = "clog"        // traffic between Hosts and Peers is held, and arrives when it ends
-	ClockJump  FaultKind = "clock-jump"  // wall clocks move by By, for good
-	ClockDrift FaultKind = "clock-drift" // clocks gain By each second
-	DiskStall  FaultKind = "disk-stall"  // disk operations wait
-	DiskFull   FaultKind = "disk-full"   // files cannot grow
+	Kill       FaultKind = world.Kill       // see [Host.Kill]
+	PowerLoss  FaultKind = world.PowerLoss  // see [Host.PowerOff]
+	Stop       FaultKind = world.Stop       // see [Host.Stop]; By is the grace period, 10s if zero
+	Pause      FaultKind = world.Pause      // see [Host.Pause]
+	Partition  FaultKind = world.Partition  // nothing passes between Hosts and Peers
+	Cut        FaultKind = world.Cut        // nothing passes from Hosts to Peers
+	Clog       FaultKind = world.Clog       // traffic between Hosts and Peers is held, and arrives when it ends
+	ClockJump  FaultKind = world.ClockJump  // wall clocks move by By, for good
+	ClockDrift FaultKind = world.ClockDrift // clocks gain By each second
+	DiskStall  FaultKind = world.DiskStall  // disk operations wait
+	DiskFull   FaultKind = world.DiskFull   // files cannot grow
 )
 
 // Fault is something that goes wrong for a while.
@@ -54,7 +54,7 @@ func (t *T) Inject(f Fault) {
 	case !kind.NeedsPeers && len(f.Peers) > 0:
 		t.Fatalf("Inject: only a network fault has Peers, and %s is not one", f.Kind)
 	}
-	if !t.kernel.CallerIsDead() && !matches(t.sim.disabled, string(f.Kind)) {
+	if !t.kernel.CallerIsDead() && !t.sim.Disables(string(f.Kind)) {
 		t.kernel.Inject(kernel.Fault{Kind: string(f.Kind), Hosts: namesOf(f.Hosts), Peers: namesOf(f.Peers), For: f.For, By: f.By})
 	}
 }

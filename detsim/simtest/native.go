@@ -32,10 +32,3 @@ func RequireNative(tb testing.TB) {
 // and a seed replays only if the answers are the same. To allow one call, make
 // it inside [T.Outside].
 func AllowRealIO() Option { return Option{func(c *config) { c.native.AllowRealIO = true }} }
-
-func mode() string {
-	if native.Enabled() {
-		return "native"
-	}
-	return "plain"
-}

@@ -53,7 +53,7 @@ func (t *T) Chdir(dir string) {
 }
 
 func (t *T) requireSerial(method string) {
-	if s := t.sim; s.localWorkers() > 1 && !s.alone {
+	if t.concurrent {
 		t.Fatalf("%s changes the whole process, so it cannot be used with -workers: call it before simtest.Run", method)
 	}
 	// Package testing tells whether a test is parallel only by panicking here.
@@ -75,7 +75,7 @@ func (t *T) change(method string, do func() (undo func() error, err error)) {
 // finish does what has to wait until the run's last task has gone.
 func (t *T) finish() {
 	f := t.outcome.Failure
-	if f != nil && f.Property == kernel.PropertyStuck {
+	if f != nil && kernel.EndsProcess(f.Property) {
 		return
 	}
 	if f != nil && len(t.afterword) > 0 {

@@ -12,18 +12,16 @@
 package simtest
 
 import (
-	"context"
-	"flag"
 	"fmt"
-	"os"
-	"sync/atomic"
 	"testing"
 
 	"go.uber.org/goleak"
 
-	"github.com/dst/dst/internal/explain/report"
-	"github.com/dst/dst/internal/explore/sweep"
+	"github.com/dst/dst/internal/explore"
+	"github.com/dst/dst/internal/explore/flags"
 )
+
+func init() { flags.Register() }
 
 // Run runs f once for each seed, as the first task of a fresh simulation, and
 // fails tb at the first seed that fails. With -report it goes on, and fails tb
@@ -33,15 +31,7 @@ import (
 func Run(tb testing.TB, f func(t *T), options ...Option) {
 	tb.Helper()
 	s := newSimulation(tb, f, options)
-	if s.workForParent(true) {
-		return
-	}
-	s.followFlags()
-	if s.replaySaved() {
-		replayed.Store(true)
-		return
-	}
-	s.sweep()
+	explore.Run(tb, s.Options, s.perform)
 }
 
 // Search is [Run] for a test of a test: it returns what happened instead of
@@ -50,43 +40,25 @@ func Run(tb testing.TB, f func(t *T), options ...Option) {
 func Search(tb testing.TB, f func(t *T), options ...Option) Summary {
 	tb.Helper()
 	s := newSimulation(tb, f, options)
-	if s.workForParent(false) {
-		return Summary{}
-	}
-	seeds := sweep.Seeds(report.Plan{First: s.firstSeed, Count: s.seeds})
-	return s.summarize(s.search(context.Background(), query{seeds: seeds, workers: s.localWorkers(), log: tb.Log}))
+	return summarize(explore.Search(tb, s.Options, s.perform))
 }
 
 // Main is for a package's TestMain. It gives the flags those short names that
 // the package has not taken, such as -seed, runs the tests, and fails them if
 // they leave goroutines behind.
 func Main(m *testing.M) {
-	for _, def := range flagDefs {
-		if flag.Lookup(def.name) == nil {
-			flag.Var(flagValue{def}, def.name, "short for -"+flagPrefix+def.name)
-		}
-	}
+	flags.RegisterShort()
 	goleak.VerifyTestMain(flagChecker{m}, goleak.IgnoreCurrent())
 }
-
-// replayed says that some test has run the file that -replay names.
-var replayed atomic.Bool
 
 // flagChecker keeps a -replay or a -set that no test took from looking like a pass.
 type flagChecker struct{ m *testing.M }
 
 func (c flagChecker) Run() int {
-	status := c.m.Run()
-	f, err := readFlags()
-	if status != 0 || err != nil {
+	if status := c.m.Run(); status != 0 {
 		return status
 	}
-	if f.replay != "" && !replayed.Load() {
-		fmt.Printf("FAIL: detsim: no test ran %s; check -run, the package, and the test named in the file\n", f.replay)
-		return 1
-	}
-	// The variable reaches every package, and may be meant for another.
-	if err := unusedSetting(f.settings); err != nil && os.Getenv("DETSIM_SET") == "" {
+	if err := explore.Unused(); err != nil {
 		fmt.Printf("FAIL: detsim: %v\n", err)
 		return 1
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explore"
 )
 
 // Summary is what a [Search] found.
@@ -32,17 +33,20 @@ type Failure struct {
 	Report string
 }
 
-func (s *simulation) summarize(found *findings) Summary {
-	t := s.tally(found)
-	sum := Summary{Seeds: int(t.Seeds), Digest: uint64(t.Digest), Simulated: found.simulated, Counts: map[string]uint64{}}
+func summarize(found *explore.Summary) Summary {
+	if found == nil {
+		return Summary{}
+	}
+	t := found.Tally
+	sum := Summary{Seeds: int(t.Seeds), Digest: uint64(t.Digest), Simulated: found.Simulated, Counts: map[string]uint64{}}
 	for _, p := range t.Coverage {
 		if sum.Counts[p.Name] = p.Fired; p.Kind == report.Probe {
 			sum.Counts[p.Name] = p.Reached
 		}
 	}
-	if e := found.failed; e != nil {
+	if e := found.Failed; e != nil {
 		sum.Failure = &Failure{
-			Seed: e.seed, Property: e.Failure.Property, Message: e.Failure.Message, Time: e.Failure.Time, Report: s.describe(e),
+			Seed: e.Seed, Property: e.Failure.Property, Message: e.Failure.Message, Time: e.Failure.Time, Report: found.Report,
 		}
 	}
 	return sum

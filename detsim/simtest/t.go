@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dst/dst/detsim"
+	"github.com/dst/dst/internal/explore"
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/world"
 )
@@ -23,15 +24,16 @@ type T struct {
 	world   *world.World
 	boot    *world.Boot
 	env     detsim.Env
-	outcome *outcome
+	outcome *explore.Outcome
 
 	hosts    []*Host // in order of creation, after the test's own
 	cleanups []func()
 	streams  map[string]*rand.Rand
 
-	recorded  bool
-	afterword []string       // what the test said once it had failed
-	undo      []func() error // its changes to the real process
+	recorded, verbose bool
+	concurrent        bool           // other runs may be under way in this process
+	afterword         []string       // what the test said once it had failed
+	undo              []func() error // its changes to the real process
 }
 
 func (t *T) main(b *world.Boot) {
@@ -127,13 +129,8 @@ func (t *T) Describe(describe func(payload []byte) string) { t.world.Net.Describ
 // goroutines and use real time, but must not touch the simulation.
 func (t *T) Outside(f func()) { t.kernel.Outside(f) }
 
-type attachment struct {
-	name  string
-	write func(io.Writer) error
-}
-
 // Attach offers a file, such as "history.html", to the report on this run.
 // Write is called after the run, and only if it has failed.
 func (t *T) Attach(name string, write func(io.Writer) error) {
-	t.outcome.attachments = append(t.outcome.attachments, attachment{name, write})
+	t.outcome.Attachments = append(t.outcome.Attachments, explore.Attachment{Name: name, Write: write})
 }

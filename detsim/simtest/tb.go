@@ -11,8 +11,6 @@ import (
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-const propertyAssertion = "Assertion"
-
 // Context is cancelled just before this run's clean-ups.
 func (t *T) Context() context.Context { return t.env.Context() }
 
@@ -62,12 +60,12 @@ func (o output) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (t *T) logging() bool { return t.recorded || t.sim.verbose }
+func (t *T) logging() bool { return t.recorded || t.verbose }
 
 func (t *T) log(text string) {
 	text = strings.TrimSuffix(text, "\n")
-	if t.sim.verbose {
-		t.outcome.logs = append(t.outcome.logs, text)
+	if t.verbose {
+		t.outcome.Logs = append(t.outcome.Logs, text)
 	}
 	switch e := t.event(kernel.KindLog, 0); {
 	case t.Failed() && (!t.kernel.CallerIsDead() || e.Host == t.boot.Host.ID):
@@ -132,14 +130,14 @@ func (t *T) fail(message string) {
 	case t.Failed():
 		t.addAfterword(message)
 	default:
-		t.kernel.FailHere(propertyAssertion, message)
+		t.kernel.FailHere(kernel.PropertyAssertion, message)
 	}
 }
 
 // SkipNow ends this run without failing it. If every seed skips, so does the test.
 func (t *T) SkipNow() {
 	t.endIfDead()
-	t.outcome.skipped = true
+	t.outcome.Skipped = true
 	t.kernel.Stop()
 	runtime.Goexit()
 }
@@ -147,7 +145,7 @@ func (t *T) SkipNow() {
 // Skip is SkipNow with a reason.
 func (t *T) Skip(args ...any) {
 	t.endIfDead()
-	t.outcome.skip = strings.TrimSuffix(fmt.Sprintln(args...), "\n")
+	t.outcome.Skip = strings.TrimSuffix(fmt.Sprintln(args...), "\n")
 	t.SkipNow()
 }
 
@@ -155,4 +153,4 @@ func (t *T) Skip(args ...any) {
 func (t *T) Skipf(format string, args ...any) { t.Skip(fmt.Sprintf(format, args...)) }
 
 // Skipped reports whether this run was skipped.
-func (t *T) Skipped() bool { return t.outcome.skipped }
+func (t *T) Skipped() bool { return t.outcome.Skipped }

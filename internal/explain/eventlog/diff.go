@@ -127,11 +127,11 @@ func (s *side) follow(r *Reader, first *Line, options DiffOptions) {
 // String tells the result in the manner of a unified diff.
 func (c *Comparison) String() string {
 	if !c.Differ {
-		return fmt.Sprintf("The logs are the same: %s in %s.\n", plural(c.Events, "event"), plural(c.Runs, "run"))
+		return fmt.Sprintf("The logs are the same: %s in %s.\n", Counted(c.Events, "event"), Counted(c.Runs, "run"))
 	}
 	var b strings.Builder
 	a, z := c.sides[0], c.sides[1]
-	fmt.Fprintf(&b, "The logs part in run %d, after %s in common.\n--- %s\n+++ %s\n", c.Runs, plural(c.Events, "event"), a.title(), z.title())
+	fmt.Fprintf(&b, "The logs part in run %d, after %s in common.\n--- %s\n+++ %s\n", c.Runs, Counted(c.Events, "event"), a.title(), z.title())
 	for _, e := range c.before {
 		fmt.Fprintf(&b, "  %s\n", printable(e.String()))
 	}
@@ -193,7 +193,8 @@ func printable(s string) string {
 	return b.String()
 }
 
-func plural(n int, noun string) string {
+// Counted writes n, with no separators, and a noun that agrees with it.
+func Counted(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

@@ -50,7 +50,7 @@ type shrinker struct {
 	rand *rand.Rand
 	best Shrunk
 	cost float64
-	// stuck is set once a run has left goroutines behind, so that no more can be trusted.
+	// stuck is set once a run has hung or crashed: no more can be trusted, or afforded.
 	stuck bool
 }
 
@@ -93,7 +93,7 @@ func (s *shrinker) run(seed uint64, plan kernel.Plan, maxEvents uint64) (kernel.
 	if r.Failure == nil {
 		return r, false
 	}
-	s.stuck = r.Failure.Property == kernel.PropertyStuck
+	s.stuck = kernel.EndsProcess(r.Failure.Property)
 	// A run that was cut short lacks its last events, even if its last step failed.
 	return r, r.Events <= maxEvents && r.Failure.Cause() == s.Result.Failure.Cause()
 }

@@ -103,8 +103,9 @@ func TestBudget(t *testing.T) {
 }
 
 func TestBudgetEndsBeforeTheTimeout(t *testing.T) {
-	out, state := goTest(t, "SubjectTiny", "-budget=1h", "-test.timeout=2s")
+	out, state := goTest(t, "SubjectNearItsTimeout", "-budget=1h", "-test.v")
 	assert.True(t, state.Success(), out)
+	assert.Contains(t, out, "stopped before go test's timeout")
 }
 
 func TestBadShards(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 const (
@@ -106,10 +108,10 @@ var numbers = regexp.MustCompile(`0x[0-9a-f]+|[0-9]+`)
 // Failure tells a death as a failed run. Deaths with one cause have one place.
 func (d *Death) Failure() (property, place, message string) {
 	if d.Hung {
-		return PropertyHang, "", strings.TrimSpace("the process made " + d.Status + " of real time; see -seed-timeout\n" + d.Output)
+		return kernel.PropertyHang, "", strings.TrimSpace("the process made " + d.Status + " of real time; see -seed-timeout\n" + d.Output)
 	}
 	if place = numbers.ReplaceAllString(d.Reason, "N"); place == "" {
 		place = d.Status
 	}
-	return PropertyCrash, place[:min(len(place), 100)], strings.TrimSpace("the process ended with " + d.Status + "\n" + d.Output)
+	return kernel.PropertyCrash, place[:min(len(place), 100)], strings.TrimSpace("the process ended with " + d.Status + "\n" + d.Output)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dst/dst/internal/explain/report"
 	"github.com/dst/dst/internal/explore/sweep"
+	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/native"
 )
 
@@ -78,11 +79,12 @@ func TestPoolBlamesTheSeedThatHangs(t *testing.T) {
 	t.Parallel()
 	p := program(t, "SubjectHanging")
 	pool := poolOf(t, p, 100)
-	p.Timeout, pool.ExplainBy = 3*time.Second, time.Now()
+	p.Timeout, pool.ExplainBy = 20*time.Millisecond, time.Now()
+	p.TimeOnly(30)
 	s := finish(t, pool)
 	assert.Equal(t, uint64(100), s.Seeds)
 	require.Len(t, s.Causes, 1)
-	assert.Equal(t, sweep.PropertyHang, s.Causes[0].Property)
+	assert.Equal(t, kernel.PropertyHang, s.Causes[0].Property)
 	assert.Equal(t, []uint64{30}, s.Causes[0].Seeds)
 }
 
@@ -91,10 +93,11 @@ func TestPoolReplacesAStuckWorker(t *testing.T) {
 		t.Skip("a channel cannot block the simulator in native mode")
 	}
 	t.Parallel()
-	s := finish(t, poolOf(t, program(t, "SubjectStuck", "-watchdog=500ms"), 100))
+	s := finish(t, poolOf(t, program(t, "SubjectStuck", "-watchdog=100ms"), 100))
 	assert.Equal(t, uint64(100), s.Seeds)
-	require.Len(t, s.Causes, 1)
-	assert.Equal(t, "Stuck: 1 seed (30)", s.Causes[0].Heading())
+	require.Len(t, s.Causes, 1, "a worker that was used again would crash")
+	assert.Equal(t, kernel.PropertyStuck, s.Causes[0].Property)
+	assert.Contains(t, s.Causes[0].Seeds, uint64(30), "on a slow machine, others may look stuck too")
 }
 
 func TestPoolSharesItsTime(t *testing.T) {

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dst/dst/internal/explain/testbin"
 )
 
 // DefaultTimeout is far longer than a run worth sweeping takes.
@@ -23,6 +24,10 @@ type Program struct {
 	Args      []string // those after the flags
 	// Timeout is the real time that one run may take. Zero means no limit.
 	Timeout time.Duration
+
+	// counts, if set, says whether a look at the pulse counts toward Timeout. It
+	// lets a test stop the clock for all seeds but one.
+	counts func(seed uint64) bool
 }
 
 // quietFlags undo those of a parent test binary that a worker must not repeat.
@@ -30,15 +35,6 @@ var quietFlags = []string{
 	"-test.timeout=0", "-test.count=1", "-test.cpu=", "-test.v=false", "-test.failfast=false", "-test.bench=", "-test.fuzz=",
 	"-test.testlogfile=", "-test.coverprofile=", "-test.cpuprofile=", "-test.memprofile=", "-test.blockprofile=",
 	"-test.mutexprofile=", "-test.trace=",
-}
-
-// RunPattern is the value of -run that selects one test.
-func RunPattern(test string) string {
-	parts := strings.Split(test, "/")
-	for i, part := range parts {
-		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
-	}
-	return strings.Join(parts, "/")
 }
 
 func (p *Program) command(a Assignment) (*exec.Cmd, error) {
@@ -49,7 +45,7 @@ func (p *Program) command(a Assignment) (*exec.Cmd, error) {
 	}
 	flags := slices.Concat(p.Flags, quietFlags)
 	if a.Test != "" {
-		flags = append(flags, "-test.run="+RunPattern(a.Test))
+		flags = append(flags, "-test.run="+testbin.RunPattern(a.Test))
 	}
 	cmd := exec.Command(p.Path, append(flags, p.Args...)...)
 	cmd.Dir = p.Dir

@@ -22,12 +22,6 @@ const (
 	BatchTime = 200 * time.Millisecond
 )
 
-// Properties that only a worker's parent can see fail.
-const (
-	PropertyCrash = "Crash"
-	PropertyHang  = "Hang"
-)
-
 // Assignment tells a worker which simulation to serve.
 type Assignment struct {
 	Version int
@@ -51,8 +45,8 @@ type Request struct {
 	Batch *Batch `json:",omitempty"`
 	// Explain asks for a seed to be run again, shrunk and drawn.
 	Explain *uint64 `json:",omitempty"`
-	// Trial asks for one run. Its form is simtest's own.
-	Trial []byte `json:",omitempty"`
+	// Trial asks for one run.
+	Trial *Trial `json:",omitempty"`
 }
 
 // Batch asks for seeds in order. The worker may stop after any of them.
@@ -70,7 +64,7 @@ type Reply struct {
 	Skip string   `json:",omitempty"`
 	// Example answers Explain. It is nil if the seed passed.
 	Example *report.Example `json:",omitempty"`
-	Outcome []byte          `json:",omitempty"`
+	Outcome *Outcome        `json:",omitempty"`
 	// Spent says that the worker can run nothing more.
 	Spent bool `json:",omitempty"`
 }

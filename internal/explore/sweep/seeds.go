@@ -1,10 +1,8 @@
 package sweep
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"strconv"
 	"strings"
 
@@ -17,34 +15,6 @@ const (
 	// MaxWorkers bounds the seeds that run at once.
 	MaxWorkers = 1024
 )
-
-// ErrRandomShard refuses a sweep whose shards would each start somewhere else.
-var ErrRandomShard = errors.New("-shard needs every shard to start from the same seed, so -seed cannot be random; " +
-	"pass one number to all of them, such as the CI run's")
-
-// ParseSeed reads a decimal or 0x number, or picks one for "random".
-func ParseSeed(text string) (seed uint64, random bool, err error) {
-	if text = strings.ToLower(text); text == "random" {
-		return rand.Uint64N(1e12), true, nil // short enough to type
-	}
-	digits, base := text, 10
-	if hex, ok := strings.CutPrefix(text, "0x"); ok {
-		digits, base = hex, 16
-	}
-	if seed, err = strconv.ParseUint(digits, base, 64); err != nil {
-		return 0, false, errors.New("want a decimal or 0x number from 0 to 2^64-1, or random")
-	}
-	return seed, false, nil
-}
-
-// ParseCount reads a number from 1 to most.
-func ParseCount(text string, most uint64) (uint64, error) {
-	n, err := strconv.ParseUint(text, 10, 64)
-	if err != nil || n < 1 || n > most {
-		return 0, fmt.Errorf("want a whole number from 1 to %d", most)
-	}
-	return n, nil
-}
 
 // Shard is the seeds that leave the remainder Index when divided by Of, so that
 // shards may be numbered from 0 or from 1. The zero value is all seeds.

@@ -22,7 +22,7 @@ const (
 // Worker is the parent's end of a worker process.
 type Worker struct {
 	cmd      *exec.Cmd
-	timeout  time.Duration
+	program  *Program
 	requests io.WriteCloser
 	messages chan message // closed when the process has ended
 	pulse    *os.File
@@ -42,7 +42,7 @@ type Death struct {
 func (d *Death) Error() string { return "a worker process ended (" + d.Status + "):\n" + d.Output }
 
 func (p *Program) launch(a Assignment) (_ *Worker, err error) {
-	w := &Worker{timeout: p.Timeout, messages: make(chan message)}
+	w := &Worker{program: p, messages: make(chan message)}
 	if w.pulse, err = os.CreateTemp("", "detsim-pulse-"); err != nil {
 		return nil, err
 	}
@@ -96,8 +96,8 @@ func (w *Worker) Ask(ctx context.Context, request Request) (*Reply, error) {
 
 func (w *Worker) receive(ctx context.Context) (message, error) {
 	var looks <-chan time.Time
-	if w.timeout > 0 {
-		ticker := time.NewTicker(max(w.timeout/pulseLooks, time.Millisecond))
+	if w.program.Timeout > 0 {
+		ticker := time.NewTicker(max(w.program.Timeout/pulseLooks, time.Millisecond))
 		defer ticker.Stop()
 		looks = ticker.C
 	}
@@ -117,7 +117,7 @@ func (w *Worker) receive(ctx context.Context) (message, error) {
 			return message{}, ctx.Err()
 		case <-looks:
 		}
-		if now := readBeat(w.pulse); now != last {
+		if now := readBeat(w.pulse); now != last || w.program.counts != nil && !w.program.counts(now.seed) {
 			last, still = now, 0
 		}
 	}
@@ -130,7 +130,7 @@ func (w *Worker) death(hung bool) *Death {
 	d := &Death{Hung: hung, Status: w.cmd.ProcessState.String()}
 	d.Reason, d.Output = w.output.text()
 	if hung {
-		d.Status = "no progress for " + w.timeout.String()
+		d.Status = "no progress for " + w.program.Timeout.String()
 	}
 	return d
 }

@@ -10,16 +10,6 @@ import (
 	"github.com/dst/dst/internal/sim/module"
 )
 
-// Properties that the kernel reports and that callers treat specially.
-const (
-	// PropertySetting is a fixed setting whose text does not parse.
-	PropertySetting = "Setting"
-	// PropertyStuck is a step that never ended. Its goroutines are still there.
-	PropertyStuck = "Stuck"
-	// PropertyGoexit is a Goexit that no failure or skip accounts for.
-	PropertyGoexit = "Goexit"
-)
-
 // maxStacks bounds a report on many waiting tasks.
 const maxStacks = 1000
 
@@ -95,7 +85,7 @@ func (k *Kernel) recoverTask(t *Task) {
 }
 
 // FailPanic fails the run with what the calling deferred function has recovered.
-func (k *Kernel) FailPanic(r any) { k.FailHere("Panic", fmt.Sprint(r)) }
+func (k *Kernel) FailPanic(r any) { k.FailHere(PropertyPanic, fmt.Sprint(r)) }
 
 func (k *Kernel) recoverScheduler() {
 	if r := recover(); r != nil {
@@ -107,7 +97,7 @@ func (k *Kernel) schedulerPanicked(r any) {
 	if _, waited := r.(wouldBlock); !waited {
 		k.FailPanic(r)
 	} else if k.checking == nil {
-		k.FailHere("Panic", "a callback that runs between steps tried to wait")
+		k.FailHere(PropertyPanic, "a callback that runs between steps tried to wait")
 	}
 }
 
@@ -157,6 +147,7 @@ func plumbing(function, file string) bool {
 	for _, prefix := range []string{
 		"runtime.", "iter.", "internal/", module.Path + "/internal/sim/kernel.", module.Path + "/internal/sim/world.",
 		module.Path + "/internal/sim/native.", module.Path + "/detsim/simtest.",
+		module.Path + "/internal/explore.", module.Path + "/internal/explain.",
 	} {
 		if strings.HasPrefix(function, prefix) {
 			return true

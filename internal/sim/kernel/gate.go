@@ -160,7 +160,7 @@ func (k *Kernel) Op(name string) bool {
 		g.droppedAt, g.dropped = k.events, 0
 	}
 	if g.dropped == maxDropped {
-		k.FailHere("Livelock", "a client skips one operation after another without ever waiting: have it wait even when Op returns false")
+		k.FailHere(PropertyLivelock, "a client skips one operation after another without ever waiting: have it wait even when Op returns false")
 	}
 	return false
 }

@@ -175,6 +175,3 @@ func (n *nativeState) destroy(t *Task) {
 	n.runtime.Destroy(g)
 	k.finish(t)
 }
-
-// PropertyEscape is a simulated goroutine that touched the real world.
-const PropertyEscape = "Escape"

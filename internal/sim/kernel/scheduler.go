@@ -130,13 +130,13 @@ func (k *Kernel) advance() {
 	next := min(k.timers.next(), k.gate.due)
 	if next == Never {
 		if !k.pollAll() {
-			k.failStalled("Deadlock", "every task is waiting, and no timer is set")
+			k.failStalled(PropertyDeadlock, "every task is waiting, and no timer is set")
 		}
 		return
 	}
 	if next > k.now {
 		if limit := k.config.TimeLimit; limit > 0 && next > limit {
-			k.failStalled("Time limit", fmt.Sprintf(
+			k.failStalled(PropertyTimeLimit, fmt.Sprintf(
 				"the test had not returned after %v of simulated time; if it needs longer, use simtest.TimeLimit", limit))
 			return
 		}
@@ -146,7 +146,7 @@ func (k *Kernel) advance() {
 }
 
 func (k *Kernel) failLivelock() {
-	k.Fail("Livelock", fmt.Sprintf("%d steps ran without simulated time advancing", k.tick))
+	k.Fail(PropertyLivelock, fmt.Sprintf("%d steps ran without simulated time advancing", k.tick))
 	k.wantStacks(k.runnable)
 	for k.timers.next() <= k.now {
 		t := k.timers.first()
@@ -190,7 +190,7 @@ func (k *Kernel) shutDown() {
 	}
 	k.releaseCoroutines()
 	if k.liveTasks != 0 {
-		k.Fail("Simulator", fmt.Sprintf("%d tasks outlived the run", k.liveTasks))
+		k.Fail(PropertySimulator, fmt.Sprintf("%d tasks outlived the run", k.liveTasks))
 	}
 }
 

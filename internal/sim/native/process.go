@@ -81,7 +81,7 @@ func exit(code int) {
 	k, p := sim.k, currentProcess()
 	switch {
 	case p == sim.test:
-		k.FailHere("Exit", fmt.Sprintf("the test itself called os.Exit(%d); only a host may", code))
+		k.FailHere(kernel.PropertyExit, fmt.Sprintf("the test itself called os.Exit(%d); only a host may", code))
 	case code == 0:
 		p.boot.Exit(nil)
 	default:

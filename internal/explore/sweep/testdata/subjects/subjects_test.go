@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -103,9 +104,26 @@ func TestSubjectHanging(t *testing.T) {
 	})
 }
 
+// nearTimeout has a deadline that nothing enforces.
+type nearTimeout struct {
+	*testing.T
+	deadline time.Time
+}
+
+func (t nearTimeout) Deadline() (time.Time, bool) { return t.deadline, true }
+
+func TestSubjectNearItsTimeout(t *testing.T) {
+	simtest.Run(nearTimeout{t, time.Now().Add(100 * time.Millisecond)}, func(*simtest.T) {})
+}
+
 func TestSubjectStuck(t *testing.T) {
+	var stuck atomic.Bool
 	simtest.Run(t, func(t *simtest.T) {
+		if stuck.Load() {
+			os.Exit(3)
+		}
 		if t.Seed() == 30 {
+			stuck.Store(true)
 			<-make(chan struct{})
 		}
 	})

@@ -1,14 +1,11 @@
-package simtest
+package explore
 
 import (
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dst/dst/internal/explain/report"
-	"github.com/dst/dst/internal/explore/sweep"
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/world"
 )
@@ -21,9 +18,9 @@ type findings struct {
 	faults       []hits // indexed like faultKinds
 	skip         string
 
-	examples map[*report.Cause]*explained // the lowest seed of each
-	failed   *explained                   // the lowest of all, however many workers ran
-	last     *outcome                     // that seed, or else the last
+	examples map[*report.Cause]*finding // the lowest seed of each
+	failed   *finding                   // the lowest of all, however many workers ran
+	last     *Outcome                   // that seed, or else the last
 	// spent says that a run is stuck in this process, which can run no more.
 	spent bool
 }
@@ -50,10 +47,10 @@ func addHits(to []hits, counts []kernel.Count) []hits {
 	return to
 }
 
-func (f *findings) add(o *outcome, failed *explained) {
+func (f *findings) add(o *Outcome, failed *finding) {
 	f.Seeds++
-	if o.skipped {
-		f.Skipped, f.skip = f.Skipped+1, o.skip
+	if o.Skipped {
+		f.Skipped, f.skip = f.Skipped+1, o.Skip
 	}
 	f.simulated += o.Time
 	f.Simulated += uint64(o.Time.Microseconds())
@@ -70,34 +67,35 @@ func (f *findings) add(o *outcome, failed *explained) {
 		f.faults = addHits(f.faults, counts)
 	}
 	switch {
-	case failed != nil && (f.failed == nil || o.seed < f.failed.seed):
+	case failed != nil && (f.failed == nil || o.Seed < f.failed.Seed):
 		f.failed, f.last = failed, o
-	case f.failed == nil && (f.last == nil || o.seed > f.last.seed):
+	case f.failed == nil && (f.last == nil || o.Seed > f.last.Seed):
 		f.last = o
 	}
 }
 
-func (s *simulation) addFailure(f *findings, e *explained) {
+// addFailure takes a failed run, which may have had a process of its own.
+func (f *findings) addFailure(e *finding, fresh bool) {
 	property := e.Failure.Property
 	f.Failed++
-	f.spent = f.spent || property == kernel.PropertyStuck && !s.wantsFresh()
+	f.spent = f.spent || e.endsProcess() && !fresh
 	_, place, _ := strings.Cut(strings.TrimPrefix(e.Failure.Cause(), property), " at ")
 	c := f.AddCause(&report.Cause{
-		Property: property, Place: place, Count: 1, Seeds: []uint64{e.seed}, Example: report.Example{Seed: e.seed},
+		Property: property, Place: place, Count: 1, Seeds: []uint64{e.Seed}, Example: report.Example{Seed: e.Seed},
 	})
 	if f.examples == nil {
-		f.examples = map[*report.Cause]*explained{}
+		f.examples = map[*report.Cause]*finding{}
 	}
-	if c.Example.Seed == e.seed {
+	if c.Example.Seed == e.Seed {
 		f.examples[c] = e
 	}
 }
 
 // tally puts findings in the form that reports and parent processes take.
-func (s *simulation) tally(f *findings) report.Tally {
+func (f *findings) tally(r *runner) report.Tally {
 	t := f.Tally
 	for c, e := range f.examples {
-		c.Example = s.example(e)
+		c.Example = reporter{r}.example(e)
 	}
 	sites := kernel.Sites()
 	f.sites, f.faults = addHits(f.sites, make([]kernel.Count, len(sites))), addHits(f.faults, make([]kernel.Count, len(faultKinds)))
@@ -106,7 +104,7 @@ func (s *simulation) tally(f *findings) report.Tally {
 		p := report.Point{Name: site.Name, Kind: report.Site, Required: site.Required, Reached: h.Reached, Fired: h.Fired, Seeds: h.firedIn}
 		if site.Probe {
 			p.Kind, p.Seeds = report.Probe, h.reachedIn
-		} else if b := s.buggify; !s.allows(site) || b.Runs*b.Active*b.Fire == 0 {
+		} else if b := r.Buggify; !r.allows(site) || b.Runs*b.Active*b.Fire == 0 {
 			p.Off = true
 		}
 		if site.Device && !site.Probe {
@@ -116,38 +114,7 @@ func (s *simulation) tally(f *findings) report.Tally {
 	}
 	for i, kind := range faultKinds {
 		h := f.faults[i]
-		t.AddPoint(report.Point{Name: kind, Kind: report.Fault, Off: matches(s.disabled, kind), Fired: h.Fired, Seeds: h.firedIn})
+		t.AddPoint(report.Point{Name: kind, Kind: report.Fault, Off: r.Disables(kind), Fired: h.Fired, Seeds: h.firedIn})
 	}
 	return t
-}
-
-// replayPrefix is a replay command without the seed at its end.
-func (s *simulation) replayPrefix() string { return s.command() + " " + s.flagName("seed") + "=" }
-
-// example tells a failure as it was found.
-func (s *simulation) example(e *explained) report.Example {
-	return report.Example{
-		Seed: e.seed, Time: e.Failure.Time, Message: e.Failure.Message,
-		Replay: s.replayPrefix() + strconv.FormatUint(e.seed, 10), Text: s.describe(e),
-	}
-}
-
-// explain is example, with the cost of shrinking the failure and saving it.
-func (s *simulation) explain(e *explained) report.Example {
-	x := s.example(e)
-	if !fatal(e.Failure.Property) {
-		x.Text = s.report(e)
-	}
-	x.Explained, x.Story = true, e.story
-	for _, path := range e.files {
-		if name, err := filepath.Rel(s.flags.report, path); err == nil {
-			x.Files = append(x.Files, filepath.ToSlash(name))
-		}
-	}
-	return x
-}
-
-// fatal reports whether a run that fails this way takes its process with it.
-func fatal(property string) bool {
-	return property == kernel.PropertyStuck || property == sweep.PropertyCrash || property == sweep.PropertyHang
 }

@@ -1,4 +1,4 @@
-package simtest
+package explore
 
 import (
 	"fmt"
@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
+	"github.com/dst/dst/internal/explore/flags"
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
@@ -48,4 +50,22 @@ func unusedSetting(given [][2]string) error {
 		}
 	}
 	return nil
+}
+
+// replayed says that some test has run the file that -replay names.
+var replayed atomic.Bool
+
+// Unused is for the end of a test binary whose tests have passed. It keeps a
+// -replay or a -set that no test took from looking like a pass.
+func Unused() error {
+	f, err := flags.Read()
+	switch {
+	case err != nil:
+		return nil // each simulation has failed for it
+	case f.Replay != "" && !replayed.Load():
+		return fmt.Errorf("no test ran %s; check -run, the package, and the test named in the file", f.Replay)
+	case flags.FromEnvironment(flags.Set) != "":
+		return nil // the variable reaches every package, and may be meant for another
+	}
+	return unusedSetting(f.Settings)
 }

@@ -1,48 +1,44 @@
-package simtest
+package explore
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"io"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explore/flags"
 	"github.com/dst/dst/internal/explore/sweep"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // interrupted keeps later tests from sweeping on after Ctrl-C.
 var interrupted atomic.Bool
 
+// sweeper runs the seeds of a Run, here or in workers, and gives the verdict.
+type sweeper struct{ *runner }
+
 // sweep runs the seeds that the options and flags ask for, and fails the test
 // if any fails.
-func (s *simulation) sweep() {
+func (s sweeper) sweep() {
 	s.tb.Helper()
 	f := &s.flags
-	count := s.seeds
-	if f.budget > 0 {
-		count = f.seeds
+	count := s.Seeds
+	if f.Budget > 0 {
+		count = f.Seeds
 	}
-	result := &report.Sweep{Test: s.tb.Name(), Call: s.call, Plan: f.shard.Plan(s.firstSeed, count)}
-	if f.budget > 0 || f.report != "" {
-		if err := defeatTestCache(); err != nil {
-			s.tb.Logf("detsim: pass -count=1, or the go command may cache this run: %v", err)
-		}
+	result := &report.Sweep{Test: s.tb.Name(), Call: s.call, Plan: f.Shard.Plan(s.FirstSeed, count)}
+	if f.Budget > 0 || f.Report != "" {
+		s.defeatCache()
 	}
 	ctx := context.Background()
-	if f.report != "" {
+	if f.Report != "" {
 		if interrupted.Load() {
 			s.tb.Fatal("detsim: ", sweep.Interrupted)
 		}
-		if err := report.Prepare(f.report); err != nil {
+		if err := report.Prepare(f.Report); err != nil {
 			s.tb.Fatal("detsim: cannot write the report: ", err)
 		}
 		var stop func()
@@ -52,7 +48,7 @@ func (s *simulation) sweep() {
 	}
 
 	limits := s.limits()
-	run, here := s.sweepHere, s.localWorkers() >= f.workers || s.benchmark
+	run, here := s.sweepHere, s.localWorkers() >= f.Workers || s.benchmark
 	if noteSweep(here); !here {
 		run = s.sweepInWorkers
 	}
@@ -61,22 +57,22 @@ func (s *simulation) sweep() {
 		interrupted.Store(true)
 		result.Stopped = sweep.Interrupted
 	} else if limits.cutShort && time.Now().After(limits.seeds) && result.Seeds < sweep.Seeds(result.Plan).Count {
-		if f.budget == 0 {
+		if f.Budget == 0 {
 			result.Stopped = "go test's timeout was near"
 		}
 		s.tb.Logf("detsim: stopped before go test's timeout; pass a longer -timeout, or -timeout=0")
 	}
-	if err := unusedSetting(f.settings); err != nil {
+	if err := unusedSetting(f.Settings); err != nil {
 		s.tb.Logf("detsim: %v", err)
 	}
 	s.conclude(result, skip)
 }
 
-func (s *simulation) conclude(result *report.Sweep, skip string) {
+func (s sweeper) conclude(result *report.Sweep, skip string) {
 	s.tb.Helper()
 	f := &s.flags
 	for _, c := range result.ByFirstSeed() {
-		if f.report == "" {
+		if f.Report == "" {
 			s.tb.Fatal(c.Example.Text)
 		}
 		s.tb.Errorf("%s\n%s", c.Heading(), c.Example.Text)
@@ -84,18 +80,18 @@ func (s *simulation) conclude(result *report.Sweep, skip string) {
 	if result.Stopped != "" {
 		s.tb.Errorf("detsim: stopped early, %s", result.Stopped)
 	}
-	if f.budget > 0 || f.report != "" {
+	if f.Budget > 0 || f.Report != "" {
 		s.tb.Logf("detsim: %s", result.Headline())
 	}
-	if f.report != "" {
+	if f.Report != "" {
 		err := s.identify(result)
 		if err == nil {
-			err = report.Save(f.report, result)
+			err = report.Save(f.Report, result)
 		}
 		if err != nil {
 			s.tb.Fatal("detsim: cannot write the report: ", err)
 		}
-		s.tb.Logf("detsim: the report is %s", report.PagePath(f.report))
+		s.tb.Logf("detsim: the report is %s", report.PagePath(f.Report))
 	}
 	switch {
 	case result.Failed > 0 || result.Stopped != "":
@@ -117,16 +113,12 @@ type limits struct {
 
 // limits leaves time before go test's timeout to shrink a failure, to write the
 // report, and for the tests that follow.
-func (s *simulation) limits() limits {
-	l := limits{shrink: s.flags.shrink}
-	if s.flags.budget > 0 {
-		l.seeds = time.Now().Add(s.flags.budget)
+func (s sweeper) limits() limits {
+	l := limits{shrink: s.flags.Shrink}
+	if s.flags.Budget > 0 {
+		l.seeds = time.Now().Add(s.flags.Budget)
 	}
-	test, ok := s.tb.(interface{ Deadline() (time.Time, bool) })
-	if !ok {
-		return l
-	}
-	timeout, ok := test.Deadline()
+	timeout, ok := s.deadline()
 	if !ok {
 		return l
 	}
@@ -134,45 +126,45 @@ func (s *simulation) limits() limits {
 	l.shrink = min(l.shrink, left/8)
 	reserve := min(left/4, l.shrink+20*time.Second)
 	l.explanations = timeout.Add(-l.shrink - min(reserve/4, 5*time.Second))
-	if last := timeout.Add(-reserve); s.flags.budget > 0 && last.Before(l.seeds) || s.flags.budget == 0 && s.flags.report != "" {
+	if last := timeout.Add(-reserve); s.flags.Budget > 0 && last.Before(l.seeds) || s.flags.Budget == 0 && s.flags.Report != "" {
 		l.seeds, l.cutShort = last, true
 	}
 	return l
 }
 
-func (s *simulation) sweepHere(ctx context.Context, result *report.Sweep, l limits) (skip string) {
+func (s sweeper) sweepHere(ctx context.Context, result *report.Sweep, l limits) (skip string) {
 	s.tb.Helper()
-	start, workers, goOn := time.Now(), s.localWorkers(), s.flags.report != ""
-	found := s.search(ctx, query{seeds: sweep.Seeds(result.Plan), workers: workers, until: l.seeds, goOn: goOn, log: s.tb.Log})
+	start, workers, goOn := time.Now(), s.localWorkers(), s.flags.Report != ""
+	found := search(ctx, s.runner, query{seeds: sweep.Seeds(result.Plan), workers: workers, until: l.seeds, goOn: goOn, log: s.tb.Log})
 	result.Busy = time.Since(start) * time.Duration(workers)
 	if result.Tally = found.Tally; goOn {
-		result.Tally = s.tally(found)
+		result.Tally = found.tally(s.runner)
 	}
 	if found.spent && goOn {
 		result.Stopped = "a run is stuck in the test's process, which detsim sweep would survive"
 	} else {
-		s.writeEventsOf(found.last)
+		writeEvents(s.runner, found.last)
 	}
 	for i, c := range result.ByFirstSeed() {
 		if !goOn {
-			c.Example = s.explain(found.failed)
+			c.Example = reporter{s.runner}.explain(found.failed)
 			break
 		}
 		if i < sweep.MaxExplained && !found.spent && ctx.Err() == nil && (l.explanations.IsZero() || time.Now().Before(l.explanations)) {
-			c.Example = s.explain(found.examples[c])
+			c.Example = reporter{s.runner}.explain(found.examples[c])
 		}
 	}
 	return found.skip
 }
 
-func (s *simulation) sweepInWorkers(ctx context.Context, result *report.Sweep, l limits) (skip string) {
+func (s sweeper) sweepInWorkers(ctx context.Context, result *report.Sweep, l limits) (skip string) {
 	s.tb.Helper()
 	program := s.program()
-	program.Flags = append(program.Flags, fmt.Sprintf("-%sshrink=%v", flagPrefix, l.shrink))
+	program.Flags = append(program.Flags, flags.Full(flags.Shrink, l.shrink.String()))
 	job := sweep.NewJob(program, sweep.Hello{Sweep: *result, Replay: s.replayPrefix()})
 	pool := sweep.Pool{
-		Jobs: []*sweep.Job{job}, Workers: s.flags.workers,
-		Deadline: l.seeds, ExplainBy: l.explanations, StopAtFailure: s.flags.report == "",
+		Jobs: []*sweep.Job{job}, Workers: s.flags.Workers,
+		Deadline: l.seeds, ExplainBy: l.explanations, StopAtFailure: s.flags.Report == "",
 	}
 	if s.verbose {
 		pool.Log = func(line string) { s.tb.Log(line) }
@@ -182,42 +174,12 @@ func (s *simulation) sweepInWorkers(ctx context.Context, result *report.Sweep, l
 	}
 	*result = *job.Sweep
 	if causes := result.ByFirstSeed(); len(causes) > 0 {
-		if !fatal(causes[0].Property) {
-			s.writeEvents(&outcome{trial: s.trialOf(causes[0].Seeds[0])})
+		if !kernel.EndsProcess(causes[0].Property) {
+			writeEvents(s.runner, &Outcome{Trial: s.trialOf(causes[0].Seeds[0])})
 		}
 	} else if ran := result.Ran; len(ran) > 0 {
 		last := ran[len(ran)-1]
-		s.writeEvents(&outcome{trial: s.trialOf(last.Seed(last.Count - 1))})
+		writeEvents(s.runner, &Outcome{Trial: s.trialOf(last.Seed(last.Count - 1))})
 	}
 	return job.Skip
 }
-
-func (s *simulation) writeEventsOf(o *outcome) {
-	s.tb.Helper()
-	if o != nil && (o.Failure == nil || !fatal(o.Failure.Property)) {
-		s.writeEvents(o)
-	}
-}
-
-// identify fills in what tells a sweep from those of other packages and builds.
-func (s *simulation) identify(result *report.Sweep) error {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		result.Package = strings.TrimSuffix(info.Path, ".test")
-	}
-	id, err := buildID()
-	result.Build = report.Build{ID: id, Mode: mode(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
-	result.Flags = s.shapingFlags()
-	return err
-}
-
-// buildID is a digest of the test binary.
-var buildID = sync.OnceValues(func() (string, error) {
-	file, err := os.Open(executable)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("%.8x", hash.Sum(nil)), err
-})

@@ -1,4 +1,4 @@
-package simtest
+package explore
 
 import (
 	"errors"
@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/dst/dst/internal/explain/eventlog"
-	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // eventFiles has the first test of a process replace a file, and the others
@@ -17,10 +16,10 @@ var eventFiles struct {
 }
 
 // writeEvents serves -events by running o's trial again.
-func (s *simulation) writeEvents(o *outcome) {
-	s.tb.Helper()
-	path := s.flags.events
-	if path == "" || o == nil || o.Failure != nil && o.Failure.Property == kernel.PropertyStuck {
+func writeEvents(r *runner, o *Outcome) {
+	r.tb.Helper()
+	path := r.flags.Events
+	if path == "" || o == nil || o.endsProcess() {
 		return
 	}
 	eventFiles.Lock()
@@ -31,13 +30,13 @@ func (s *simulation) writeEvents(o *outcome) {
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|how, 0o666)
 	if err == nil {
-		log := eventlog.NewWriter(file, s.tb.Name(), o.seed)
-		s.run(o.trial, log.Record)
+		log := eventlog.NewWriter(file, r.tb.Name(), o.Seed)
+		r.run(o.Trial, log.Record)
 		err = errors.Join(log.Flush(), file.Close())
 	}
 	if err != nil {
-		s.tb.Errorf("detsim: cannot write the events: %v", err)
+		r.tb.Errorf("detsim: cannot write the events: %v", err)
 		return
 	}
-	s.tb.Logf("detsim: the events of seed %d are in %s", o.seed, path)
+	r.tb.Logf("detsim: the events of seed %d are in %s", o.Seed, path)
 }

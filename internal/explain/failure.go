@@ -1,8 +1,9 @@
-package simtest
+// Package explain turns a run into text for a person: the report of a failure,
+// the story of its faults, and the command that replays it.
+package explain
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -13,30 +14,28 @@ import (
 // shownStacks bounds the distinct stacks in a report.
 const shownStacks = 12
 
-// describe tells a failure as it was found.
-func (s *simulation) describe(e *explained) string {
-	return s.describeAs(fmt.Sprint("seed ", e.seed), s.command(fmt.Sprintf("%s=%d", s.flagName("seed"), e.seed)), e)
-}
-
-func (s *simulation) describeAs(run, replay string, e *explained) string {
-	f := e.Failure
+// Failure tells a failed run. Run names it, as in "seed 7", and last holds the
+// events that led to the failure.
+func Failure(run, replay string, r *kernel.Result, last []eventlog.Entry) string {
+	f := r.Failure
 	var b strings.Builder
 	fmt.Fprintf(&b, "detsim: %s fails %s at %s (event %d)\n", run, f.Property, eventlog.Seconds(f.Time), f.Event)
 	section(&b, "", f.Message)
 	section(&b, "stacks:", stackText(f.Stacks))
 	var actions []string
-	for _, entry := range e.last {
+	for _, entry := range last {
 		actions = append(actions, entry.String())
 	}
 	section(&b, "last actions:", strings.Join(actions, "\n"))
 	b.WriteString("\n")
-	if hosts := e.Hosts[1:]; len(hosts) > 0 {
+	if hosts := r.Hosts[1:]; len(hosts) > 0 {
 		fmt.Fprintf(&b, "hosts:    %d (%s)\n", len(hosts), abridge(hosts))
 	}
-	if len(e.Settings) > 0 {
-		fmt.Fprintf(&b, "settings: %s\n", strings.Join(settingPairs(e.Settings), " "))
+	if len(r.Settings) > 0 {
+		fmt.Fprintf(&b, "settings: %s\n", strings.Join(settingPairs(r.Settings), " "))
 	}
-	fmt.Fprintf(&b, "build:    %s mode, %s %s/%s\n", mode(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	build := Build()
+	fmt.Fprintf(&b, "build:    %s mode, %s %s\n", build.Mode, build.Go, build.Platform)
 	fmt.Fprintf(&b, "replay:   %s", replay)
 	return b.String()
 }

@@ -1,4 +1,4 @@
-package simtest
+package explore
 
 import (
 	"context"
@@ -9,7 +9,6 @@ import (
 	"github.com/dst/dst/internal/explain/eventlog"
 	"github.com/dst/dst/internal/explain/report"
 	"github.com/dst/dst/internal/sim/kernel"
-	"github.com/dst/dst/internal/sim/native"
 )
 
 // query is a search to make in this process.
@@ -26,8 +25,8 @@ type query struct {
 }
 
 // search runs seeds in order, so those that ran are the first of q.seeds.
-func (s *simulation) search(ctx context.Context, q query) *findings {
-	s.tb.Helper()
+func search(ctx context.Context, r *runner, q query) *findings {
+	r.tb.Helper()
 	found := &findings{}
 	var (
 		mu      sync.Mutex
@@ -39,22 +38,22 @@ func (s *simulation) search(ctx context.Context, q query) *findings {
 			(next == 0 || q.until.IsZero() || time.Now().Before(q.until))
 	}
 	work := func() {
-		s.tb.Helper()
+		r.tb.Helper()
 		mu.Lock()
 		defer mu.Unlock()
 		for more() {
 			nth := next
 			next++
 			mu.Unlock()
-			o, failed := s.try(q.seeds.Seed(nth), q.earlier+nth)
+			o, failed := try(r, q.seeds.Seed(nth), q.earlier+nth)
 			mu.Lock()
-			s.logSeedTo(q.log, o)
+			logSeedTo(r, q.log, o)
 			found.add(o, failed)
-			if len(s.flags.settings) > 0 {
+			if len(r.flags.Settings) > 0 {
 				noteSettings(o.Settings)
 			}
 			if failed != nil {
-				s.addFailure(found, failed)
+				found.addFailure(failed, r.wantsFresh())
 			}
 		}
 	}
@@ -68,54 +67,46 @@ func (s *simulation) search(ctx context.Context, q query) *findings {
 	return found
 }
 
-// localWorkers is how many seeds this process can run at once.
-func (s *simulation) localWorkers() int {
-	if native.Enabled() && !s.wantsFresh() {
-		return 1
-	}
-	return s.flags.workers
-}
-
 // ballast is never touched. Seeds leave so little alive that the collector would
 // otherwise run every few of them, at a cost of about a sixth of a search.
 var ballast = sync.OnceValue(func() []byte { return make([]byte, 8<<20) })
 
 // try runs the nth seed of this process, and runs it again if it fails or is in
 // the sample.
-func (s *simulation) try(seed, nth uint64) (*outcome, *explained) {
+func try(r *runner, seed, nth uint64) (*Outcome, *finding) {
 	if nth == sampleEvery {
 		ballast()
 	}
 	var trace *eventlog.Trace
 	var record func(kernel.Record)
-	if nth == 0 && !s.benchmark {
+	if nth == 0 && !r.benchmark {
 		// State left in globals shows only between the very first run and
 		// the others, so that one is recorded.
 		trace = &eventlog.Trace{Head: firstRunEvents}
 		record = trace.Record
 	}
-	o := s.run(s.trialOf(seed), record)
+	o := r.run(r.trialOf(seed), record)
 	switch {
-	case o.Failure != nil && (fatal(o.Failure.Property) || o.Failure.Property == kernel.PropertyGoexit):
-		return o, &explained{outcome: o}
-	case o.Failure == nil && (s.benchmark || nth%sampleEvery != 0):
+	case o.Failure != nil && !kernel.Repeatable(o.Failure.Property):
+		return o, &finding{Outcome: o}
+	case o.Failure == nil && (r.benchmark || nth%sampleEvery != 0):
 		return o, nil
 	}
-	return o, s.confirm(o, trace)
+	return o, confirm(r, o, trace)
 }
 
-func (s *simulation) logSeed(o *outcome) {
-	s.tb.Helper()
-	s.logSeedTo(s.tb.Log, o)
+func logSeed(r *runner, o *Outcome) {
+	r.tb.Helper()
+	logSeedTo(r, r.tb.Log, o)
 }
 
-func (s *simulation) logSeedTo(log func(...any), o *outcome) {
-	if !s.verbose {
+func logSeedTo(r *runner, log func(...any), o *Outcome) {
+	if !r.verbose {
 		return
 	}
-	s.tb.Helper()
-	for _, line := range o.logs {
+	r.tb.Helper()
+	for _, line := range o.Logs {
 		log(line)
 	}
-	log(fmt.Sprintf("seed %d: digest %016x, %d events, %s", o.seed, o.Digest, o.Events, eventlog.Seconds(o.Time)))
+	log(fmt.Sprintf("seed %d: digest %016x, %d events, %s", o.Seed, o.Digest, o.Events, eventlog.Seconds(o.Time)))
 }

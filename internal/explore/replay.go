@@ -1,4 +1,4 @@
-package simtest
+package explore
 
 import (
 	"errors"
@@ -12,7 +12,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dst/dst/internal/explain"
+	"github.com/dst/dst/internal/explain/eventlog"
+	"github.com/dst/dst/internal/explain/testbin"
 	"github.com/dst/dst/internal/explain/timeline"
+	"github.com/dst/dst/internal/explore/flags"
 	"github.com/dst/dst/internal/explore/saved"
 	"github.com/dst/dst/internal/sim/kernel"
 )
@@ -24,7 +28,7 @@ type keptFailure struct {
 }
 
 var keptFailures = sync.OnceValues(func() (kept []keptFailure, err error) {
-	err = filepath.WalkDir(filepath.Join(packageDir, "testdata"), func(path string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(filepath.Join(testbin.Dir, "testdata"), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || !strings.EqualFold(filepath.Ext(path), saved.Extension) {
 			return err
 		}
@@ -38,36 +42,39 @@ var keptFailures = sync.OnceValues(func() (kept []keptFailure, err error) {
 	return kept, err
 })
 
+// replayer runs saved failures.
+type replayer struct{ *runner }
+
 // replaySaved runs the file that -replay names, and then reports that the test
 // is over. Otherwise it runs this test's files under testdata, unless a seed
 // was asked for.
-func (s *simulation) replaySaved() (over bool) {
-	s.tb.Helper()
-	if path := s.flags.replay; path != "" {
+func (r replayer) replaySaved() (over bool) {
+	r.tb.Helper()
+	if path := r.flags.Replay; path != "" {
 		f, err := saved.Read(path)
 		switch {
 		case err != nil:
-			s.tb.Fatalf("detsim: %v", err)
+			r.tb.Fatalf("detsim: %v", err)
 		case !selected(f.Test):
-			s.tb.Fatalf("detsim: %s is for %s, which -run leaves out", path, f.Test)
-		case f.Test != s.tb.Name():
-			s.tb.Skipf("detsim: %s is for %s", path, f.Test)
+			r.tb.Fatalf("detsim: %s is for %s, which -run leaves out", path, f.Test)
+		case f.Test != r.tb.Name():
+			r.tb.Skipf("detsim: %s is for %s", path, f.Test)
 		}
-		s.writeEvents(s.replay(path, f))
+		writeEvents(r.runner, r.replay(path, f))
 		return true
 	}
-	if s.flags.hasSeed || s.benchmark {
+	if r.flags.HasSeed || r.benchmark {
 		return false
 	}
 	kept, err := keptFailures()
 	if err != nil {
-		s.tb.Fatalf("detsim: %v", err)
+		r.tb.Fatalf("detsim: %v", err)
 	}
 	for _, k := range kept {
-		if k.Test == s.tb.Name() {
-			if o := s.replay(k.path, k.Failure); s.tb.Failed() {
-				s.writeEvents(o)
-				s.tb.FailNow()
+		if k.Test == r.tb.Name() {
+			if o := r.replay(k.path, k.Failure); r.tb.Failed() {
+				writeEvents(r.runner, o)
+				r.tb.FailNow()
 			}
 		}
 	}
@@ -88,34 +95,34 @@ func selected(test string) bool {
 
 // replay fails the test only if a property fails. A run that has changed is
 // what fixing the bug looks like.
-func (s *simulation) replay(path string, f *saved.Failure) *outcome {
-	s.tb.Helper()
+func (r replayer) replay(path string, f *saved.Failure) *Outcome {
+	r.tb.Helper()
 	tl := timeline.NewRecorder()
 	var record func(kernel.Record)
-	if s.flags.report != "" {
+	if r.flags.Report != "" {
 		record = tl.Record
 	}
-	o := s.run(trial{seed: f.Seed, plan: f.Plan(s.settings)}, record)
-	s.logSeed(o)
+	o := r.run(Trial{Seed: f.Seed, Plan: f.Plan(r.Settings)}, record)
+	logSeed(r.runner, o)
 	if f.Digest != 0 && f.Digest != o.Digest {
-		s.tb.Logf("detsim: the run of %s has changed since it was saved: its digest is %016x, and %d of its %s applied",
-			path, o.Digest, len(o.Faults), plural(uint64(len(f.Faults)), "fault"))
+		r.tb.Logf("detsim: the run of %s has changed since it was saved: its digest is %016x, and %d of its %s applied",
+			path, o.Digest, len(o.Faults), eventlog.Counted(len(f.Faults), "fault"))
 	}
-	s.logMisfits(path, f, o)
-	replay := s.command(s.flagName("replay") + "=" + path)
+	r.logMisfits(path, f, o)
+	replay := r.command(flags.Replay, path)
 	if record != nil {
-		s.writeTimeline(tl, s.page(o, story(o, nil), replay, nil))
+		r.writeTimeline(tl, new(explain.Story).Page(r.tb.Name(), o.Seed, &o.Result, replay))
 	}
-	if e := s.confirm(o, nil); e != nil {
-		s.tb.Error(s.describeAs(path, replay, e))
+	if e := confirm(r.runner, o, nil); e != nil {
+		r.tb.Error(explain.Failure(path, replay, &e.Result, e.last))
 	}
 	return o
 }
 
 // logMisfits points out names that mean nothing to this run, as a typing
 // mistake would not.
-func (s *simulation) logMisfits(path string, f *saved.Failure, o *outcome) {
-	s.tb.Helper()
+func (r replayer) logMisfits(path string, f *saved.Failure, o *Outcome) {
+	r.tb.Helper()
 	var unknown []string
 	sites := faultNames()
 	for _, fault := range f.Faults {
@@ -129,20 +136,20 @@ func (s *simulation) logMisfits(path string, f *saved.Failure, o *outcome) {
 		}
 	}
 	if slices.Sort(unknown); len(unknown) > 0 {
-		s.tb.Logf("detsim: %s names what this run does not have: %s", path, strings.Join(slices.Compact(unknown), ", "))
+		r.tb.Logf("detsim: %s names what this run does not have: %s", path, strings.Join(slices.Compact(unknown), ", "))
 	}
 }
 
-func (s *simulation) writeTimeline(tl *timeline.Recorder, page timeline.Page) {
-	s.tb.Helper()
-	path := filepath.Join(s.flags.report, s.fileStem(page.Seed)+"-replay.html")
-	err := os.MkdirAll(s.flags.report, 0o777)
+func (r replayer) writeTimeline(tl *timeline.Recorder, page timeline.Page) {
+	r.tb.Helper()
+	path := filepath.Join(r.flags.Report, explain.FileStem(r.tb.Name(), page.Seed)+"-replay.html")
+	err := os.MkdirAll(r.flags.Report, 0o777)
 	if err == nil {
 		err = writeFile(path, func(w io.Writer) error { return tl.Write(w, page) })
 	}
 	if err != nil {
-		s.tb.Errorf("detsim: cannot write the timeline: %v", err)
+		r.tb.Errorf("detsim: cannot write the timeline: %v", err)
 		return
 	}
-	s.tb.Logf("detsim: the timeline is %s", path)
+	r.tb.Logf("detsim: the timeline is %s", path)
 }

@@ -1,4 +1,4 @@
-package simtest
+package explore
 
 import (
 	"fmt"
@@ -15,73 +15,64 @@ const (
 	// firstRunEvents are kept of a test's first run, in case it turns out to
 	// differ from its second. Once runs are known to differ, comparedEvents are.
 	firstRunEvents, comparedEvents = 1 << 14, 1 << 21
-
-	propertyNondeterminism = "Nondeterminism"
 )
 
-// explained is a failed run, with the events that led to the failure.
-type explained struct {
-	*outcome
+// finding is a failed run, with the events that led to the failure.
+type finding struct {
+	*Outcome
 	last []eventlog.Entry
-	// Set by report.
+	// Set by reporter.report.
 	story []string
 	files []string
 }
 
 // confirm runs a trial again. It returns nil if both runs pass and are the
 // same. The first run's trace may be nil.
-func (s *simulation) confirm(first *outcome, trace *eventlog.Trace) *explained {
-	if first.Failure != nil && first.Failure.Property == kernel.PropertyStuck {
+func confirm(r *runner, first *Outcome, trace *eventlog.Trace) *finding {
+	if first.endsProcess() {
 		// Its goroutines are still there, and may hold locks.
-		return &explained{outcome: first}
+		return &finding{Outcome: first}
 	}
 	again := new(eventlog.Trace)
 	record := again.Record
 	if first.Failure == nil {
 		record = nil
 	}
-	second := s.run(first.trial, record)
+	second := r.run(first.Trial, record)
 	switch {
 	case !sameRun(first, second):
-		return s.explainDivergence(first, second, trace)
+		return explainDivergence(r, first, second, trace)
 	case first.Failure != nil:
-		return &explained{outcome: second, last: again.Last()}
+		return &finding{Outcome: second, last: again.Last()}
 	}
 	return nil
 }
 
-func sameRun(a, b *outcome) bool {
+func sameRun(a, b *Outcome) bool {
 	return a.Digest == b.Digest && a.verdict() == b.verdict()
 }
 
-func (o *outcome) verdict() string {
-	if o.Failure == nil {
-		return "passed"
-	}
-	return "failed " + o.Failure.Property
-}
-
-func (s *simulation) explainDivergence(first, second *outcome, trace *eventlog.Trace) *explained {
+func explainDivergence(r *runner, first, second *Outcome, trace *eventlog.Trace) *finding {
 	message := fmt.Sprintf("the same seed ran in two ways: it %s with digest %016x, then %s with digest %016x\n",
 		first.verdict(), first.Digest, second.verdict(), second.Digest)
-	for _, o := range []*outcome{first, second} {
+	for _, o := range []*Outcome{first, second} {
 		if o.Failure != nil {
 			message += o.Failure.Property + ": " + o.Failure.Message + "\n"
 			break
 		}
 	}
-	message += s.findDivergence(first.trial, trace) +
+	message += findDivergence(r, first.Trial, trace) +
 		"\nLook for state shared between seeds, map order, the real clock, global randomness, " +
 		"and goroutines started without Env.Go in plain mode."
 	blamed := *first
-	blamed.Failure = &kernel.Failure{Property: propertyNondeterminism, Message: message, Time: first.Time, Event: first.Events}
-	return &explained{outcome: &blamed}
+	blamed.Failure = &kernel.Failure{Property: kernel.PropertyNondeterminism, Message: message, Time: first.Time, Event: first.Events}
+	return &finding{Outcome: &blamed}
 }
 
-func (s *simulation) findDivergence(tr trial, trace *eventlog.Trace) string {
+func findDivergence(r *runner, tr Trial, trace *eventlog.Trace) string {
 	for range divergenceTries {
 		next := &eventlog.Trace{Head: comparedEvents}
-		s.run(tr, next.Record)
+		r.run(tr, next.Record)
 		if trace != nil {
 			if a, b, found := eventlog.FirstDifference(trace, next); found {
 				return "first differing event:\n  " + a + "\n  " + b

@@ -1,0 +1,50 @@
+package explain
+
+import (
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explain/testbin"
+	"github.com/dst/dst/internal/sim/native"
+)
+
+// Command is a shell command that runs one test of this binary alone, from any
+// directory, with the given flags.
+func Command(test string, flags ...string) string {
+	words := []string{"go", "test", "-C", testbin.Dir}
+	if native.Enabled() {
+		words = []string{"go", "-C", testbin.Dir, "tool", "detsim", "test"}
+	}
+	if testbin.BuildSetting("-race") == "true" {
+		words = append(words, "-race")
+	}
+	if tags := testbin.BuildSetting("-tags"); tags != "" {
+		words = append(words, "-tags="+tags)
+	}
+	words = slices.Concat(words, []string{"-run", testbin.RunPattern(test)}, flags)
+	for i, word := range words {
+		words[i] = shellQuote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// Build describes this binary, all but its ID, which is slow to find.
+func Build() report.Build {
+	b := report.Build{Mode: "plain", Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	if native.Enabled() {
+		b.Mode = "native"
+	}
+	return b
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func shellQuote(word string) string {
+	if shellSafe.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -1,0 +1,76 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dst/dst/internal/explain/eventlog"
+	"github.com/dst/dst/internal/explain/timeline"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/simdisk"
+	"github.com/dst/dst/internal/sim/world"
+)
+
+// storyLines bounds the faults, or the actions, told in a story.
+const storyLines = 40
+
+// damageLines bounds what is told of the damage to disks.
+const damageLines = 8
+
+// Story collects, from the events of a run, the few that tell what happened.
+type Story struct{ actions, damage []string }
+
+// Record is for [kernel.Config].Record.
+func (s *Story) Record(r kernel.Record) {
+	if r.Kind == kernel.KindAction && len(s.actions) <= storyLines {
+		s.actions = append(s.actions, r.Text)
+	}
+	if simdisk.IsDamage(r.Event) && len(s.damage) <= damageLines {
+		s.damage = append(s.damage, fmt.Sprintf("%.3fs %s: %s", r.Time.Seconds(), r.HostName, r.Text))
+	}
+}
+
+// Lines tells a run by its faults or, for a driver with no hosts, by its actions.
+func (s *Story) Lines(r *kernel.Result) []string {
+	var lines []string
+	for _, f := range r.Faults {
+		lines = append(lines, fmt.Sprintf("%.3fs %s", f.Time.Seconds(), world.Story(f)))
+	}
+	if len(r.Hosts) == 1 {
+		lines = append(lines, s.actions...)
+	}
+	lines = firstLines(lines, storyLines)
+	if r.Failure == nil {
+		return lines
+	}
+	summary, _, _ := strings.Cut(strings.TrimSpace(r.Failure.Message), "\n")
+	return append(lines, fmt.Sprintf("%.3fs %s fails: %s", r.Failure.Time.Seconds(), r.Failure.Property, summary))
+}
+
+// Shrunk tells the recorded run, small, that shrinking made of the one found.
+func (s *Story) Shrunk(found, small *kernel.Result, runs int) string {
+	var b strings.Builder
+	section(&b, fmt.Sprintf("shrunk from %s to %s, in %d runs:", Size(found), Size(small), runs), strings.Join(s.Lines(small), "\n"))
+	section(&b, "damage to disks in that run:", strings.Join(firstLines(s.damage, damageLines), "\n"))
+	return b.String()
+}
+
+// Size counts a run's faults and events.
+func Size(r *kernel.Result) string {
+	return eventlog.Counted(len(r.Faults), "fault") + " and " + eventlog.Counted(int(r.Events), "event")
+}
+
+// Page heads the timeline of a run.
+func (s *Story) Page(test string, seed uint64, r *kernel.Result, replay string) timeline.Page {
+	return timeline.Page{
+		Test: test, Seed: seed, Hosts: r.Hosts, Failure: r.Failure, Story: s.Lines(r),
+		Settings: settingPairs(r.Settings), Replay: replay,
+	}
+}
+
+func firstLines(lines []string, most int) []string {
+	if len(lines) > most {
+		return append(lines[:most], "…")
+	}
+	return lines
+}

@@ -1,0 +1,139 @@
+package explore
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"sync"
+
+	"github.com/dst/dst/internal/explore/sweep"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
+)
+
+// opCounts is the most operations of each name that any run has asked for.
+type opCounts struct {
+	mu   sync.Mutex
+	most map[string]int
+}
+
+// widen returns the counts, grown to hold ops.
+func (c *opCounts) widen(ops []kernel.OpCount) map[string]int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.most == nil {
+		c.most = map[string]int{}
+	}
+	for _, op := range ops {
+		c.most[op.Name] = max(c.most[op.Name], op.Count)
+	}
+	return maps.Clone(c.most)
+}
+
+// runFresh performs a trial in a new process.
+func runFresh(r *runner, tr Trial, record func(kernel.Record)) *Outcome {
+	sent := &sweep.Trial{Seed: tr.Seed, MaxEvents: tr.MaxEvents, Plan: sweep.PlanOf(tr.Plan), Record: record != nil, Verbose: r.verbose}
+	for known := r.ops.widen(nil); ; {
+		sent.Plan.DropOp = tabulate(tr.Plan.DropOp, known)
+		got, err := askFresh(r, sent)
+		if err != nil {
+			return lostOutcome(tr, err)
+		}
+		// A run that went past the end of the table may have kept too much.
+		if known = r.ops.widen(got.Result.Ops); tr.Plan.DropOp == nil || agrees(sent.Plan.DropOp, tr.Plan.DropOp, got.Result.Ops) {
+			return receivedOutcome(tr, got, record)
+		}
+	}
+}
+
+func askFresh(r *runner, sent *sweep.Trial) (*sweep.Outcome, error) {
+	program := r.program()
+	if r.pulse != nil {
+		program.Timeout = program.Timeout * 3 / 4 // before our own parent gives up on us
+	}
+	w, err := program.Start(context.Background(), r.tb.Name(), r.call)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	reply, err := w.Ask(context.Background(), sweep.Request{Trial: sent})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Outcome, nil
+}
+
+func tabulate(drop func(string, int) bool, counts map[string]int) map[string][]bool {
+	if drop == nil {
+		return nil
+	}
+	table := map[string][]bool{}
+	for name, count := range counts {
+		for n := range 2 * count {
+			table[name] = append(table[name], drop(name, n))
+		}
+	}
+	return table
+}
+
+func agrees(table map[string][]bool, drop func(string, int) bool, ops []kernel.OpCount) bool {
+	for _, op := range ops {
+		for n := len(table[op.Name]); n < op.Count; n++ {
+			if drop(op.Name, n) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func lostOutcome(tr Trial, err error) *Outcome {
+	f := &kernel.Failure{Property: kernel.PropertyCrash, Message: err.Error()}
+	if death, ok := errors.AsType[*sweep.Death](err); ok {
+		f.Property, _, f.Message = death.Failure()
+	}
+	return &Outcome{Trial: tr, Result: kernel.Result{Failure: f, Hosts: []string{world.TestHost}}}
+}
+
+// runAlone is the fresh process's side of runFresh.
+func runAlone(r *runner, sent *sweep.Trial) *sweep.Outcome {
+	r.alone, r.verbose = true, sent.Verbose
+	got := new(sweep.Outcome)
+	var record func(kernel.Record)
+	if sent.Record {
+		record = func(e kernel.Record) { got.Records = append(got.Records, e) }
+	}
+	o := r.run(Trial{Seed: sent.Seed, Plan: sent.Plan.Restore(), MaxEvents: sent.MaxEvents}, record)
+	got.Result, got.Skipped, got.Skip, got.Logs = sweep.ResultOf(o.Result), o.Skipped, o.Skip, o.Logs
+	if o.Failure != nil && sent.Record {
+		for _, a := range o.Attachments {
+			var data bytes.Buffer
+			file := sweep.File{Name: a.Name}
+			if err := a.Write(&data); err != nil {
+				file.Err = err.Error()
+			}
+			file.Data = data.Bytes()
+			got.Files = append(got.Files, file)
+		}
+	}
+	return got
+}
+
+func receivedOutcome(tr Trial, got *sweep.Outcome, record func(kernel.Record)) *Outcome {
+	o := &Outcome{Trial: tr, Result: got.Result.Restore(), Skipped: got.Skipped, Skip: got.Skip, Logs: got.Logs}
+	for _, file := range got.Files {
+		o.Attachments = append(o.Attachments, Attachment{file.Name, func(w io.Writer) error {
+			if file.Err != "" {
+				return errors.New(file.Err)
+			}
+			_, err := w.Write(file.Data)
+			return err
+		}})
+	}
+	for _, e := range got.Records {
+		record(e)
+	}
+	return o
+}

@@ -1,0 +1,73 @@
+package explore
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
+)
+
+// Options are a test's choices of seeds and faults. Flags override them.
+type Options struct {
+	FirstSeed, Seeds uint64
+	Settings         map[string]string
+	TimeLimit        time.Duration
+	Buggify          kernel.Buggify
+	// Disabled and Enabled hold patterns of the names of sites and kinds of fault.
+	Disabled, Enabled []string
+	// Fresh gives every run a new process.
+	Fresh bool
+}
+
+// DefaultOptions are those of a test that gives none.
+func DefaultOptions() Options {
+	return Options{
+		FirstSeed: 1, Seeds: 100, Settings: map[string]string{}, TimeLimit: time.Hour,
+		Buggify: kernel.Buggify{Runs: 0.8, Active: 0.25, Fire: 0.25},
+	}
+}
+
+// Disables reports whether the site or kind of fault with this name is turned off.
+func (o *Options) Disables(name string) bool { return matches(o.Disabled, name) }
+
+func (o *Options) validate() error {
+	if o.Seeds == 0 {
+		return fmt.Errorf("simtest.Seeds needs a count of at least 1")
+	}
+	if b := o.Buggify; !(b.Active >= 0 && b.Active <= 1 && b.Fire >= 0 && b.Fire <= 1) {
+		return fmt.Errorf("simtest.Buggify(%v, %v): chances are from 0 to 1", b.Active, b.Fire)
+	}
+	for _, pattern := range slices.Concat(o.Disabled, o.Enabled) {
+		names := faultNames()
+		if !slices.ContainsFunc(names, func(name string) bool { return matches([]string{pattern}, name) }) {
+			return fmt.Errorf("no fault matches %q; the faults are %s", pattern, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+func faultNames() []string {
+	names := world.Kinds()
+	for _, s := range kernel.Sites() {
+		if !s.Probe {
+			names = append(names, s.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (o *Options) allows(s *kernel.Site) bool {
+	return !o.Disables(s.Name) && (!s.OptIn || matches(o.Enabled, s.Name))
+}
+
+func matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		ok, _ := path.Match(pattern, name) // validate refuses a pattern that matches nothing
+		return ok
+	})
+}

@@ -1,0 +1,134 @@
+package explore
+
+import (
+	"flag"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/dst/dst/internal/explain"
+	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explain/testbin"
+	"github.com/dst/dst/internal/explore/flags"
+	"github.com/dst/dst/internal/explore/sweep"
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// test is one call of Run or Search: who asked, and for what.
+type test struct {
+	tb testing.TB
+	Options
+	flags flags.Values
+	// call counts the simulations that the test started before this one.
+	call int
+	// benchmark turns off second runs, which would be timed too.
+	benchmark bool
+	verbose   bool
+}
+
+func newTest(tb testing.TB, options Options) *test {
+	tb.Helper()
+	t := &test{tb: tb, Options: options}
+	_, t.benchmark = tb.(*testing.B)
+	t.Buggify.Allow = t.allows
+	var err error
+	if t.flags, err = flags.Read(); err == nil {
+		err = t.validate()
+	}
+	if err != nil {
+		tb.Fatalf("detsim: %v", err)
+	}
+	t.call = countCall(tb)
+	return t
+}
+
+// followFlags lets the flags override the options.
+func (t *test) followFlags() {
+	t.tb.Helper()
+	f := &t.flags
+	t.verbose = testing.Verbose() && !t.benchmark
+	if f.HasSeed {
+		t.FirstSeed, t.Seeds = f.Seed, 1
+	}
+	if f.Seeds > 0 {
+		t.Seeds = f.Seeds
+	}
+	if f.NoBuggify {
+		t.Buggify.Runs = 0
+	}
+	for _, pair := range f.Settings {
+		t.Settings[pair[0]] = pair[1]
+	}
+	if f.Random {
+		t.tb.Logf("detsim: random seed %d", f.Seed)
+		t.defeatCache()
+	}
+}
+
+func (t *test) defeatCache() {
+	t.tb.Helper()
+	if err := testbin.DefeatCache(); err != nil {
+		t.tb.Logf("detsim: pass -count=1, or the go command may cache this run: %v", err)
+	}
+}
+
+func (t *test) trialOf(seed uint64) Trial {
+	return Trial{Seed: seed, Plan: kernel.Plan{Settings: t.Settings}}
+}
+
+// deadline is when go test's timeout falls.
+func (t *test) deadline() (time.Time, bool) {
+	if timed, ok := t.tb.(interface{ Deadline() (time.Time, bool) }); ok {
+		return timed.Deadline()
+	}
+	return time.Time{}, false
+}
+
+// command runs this test alone, with one more flag and all that shaped its runs.
+func (t *test) command(name, value string) string {
+	return explain.Command(t.tb.Name(), append([]string{flags.Shortest(name) + "=" + value}, t.flags.Shaping()...)...)
+}
+
+// replayPrefix is a replay command without the seed at its end.
+func (t *test) replayPrefix() string {
+	return explain.Command(t.tb.Name(), t.flags.Shaping()...) + " " + flags.Shortest(flags.Seed) + "="
+}
+
+// program is this test binary, as it was started.
+func (t *test) program() *sweep.Program {
+	given := os.Args[1 : len(os.Args)-flag.NArg()]
+	given = slices.DeleteFunc(slices.Clone(given), func(word string) bool { return word == "--" })
+	return &sweep.Program{
+		Path: testbin.Executable, Dir: testbin.Dir, Flags: given, Args: append([]string{"--"}, flag.Args()...), Timeout: t.flags.SeedTimeout,
+	}
+}
+
+// calls counts the simulations of each test that is running.
+var calls = struct {
+	sync.Mutex
+	of map[testing.TB]int
+}{of: map[testing.TB]int{}}
+
+func countCall(tb testing.TB) int {
+	calls.Lock()
+	n := calls.of[tb]
+	calls.of[tb]++
+	calls.Unlock()
+	if n == 0 {
+		tb.Cleanup(func() {
+			calls.Lock()
+			defer calls.Unlock()
+			delete(calls.of, tb)
+		})
+	}
+	return n
+}
+
+// identify fills in what tells a sweep from those of other packages and builds.
+func (t *test) identify(result *report.Sweep) (err error) {
+	result.Package, result.Build, result.Flags = testbin.Package(), explain.Build(), t.flags.Shaping()
+	result.Build.ID, err = testbin.ID()
+	return err
+}

@@ -1,0 +1,56 @@
+package explore
+
+import (
+	"io"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// Trial names one run: the same trial always has the same outcome.
+type Trial struct {
+	Seed uint64
+	Plan kernel.Plan
+	// MaxEvents, if not zero, ends the run early, as a pass.
+	MaxEvents uint64
+}
+
+// Setup is a trial, made ready to be performed in this process.
+type Setup struct {
+	Kernel kernel.Config
+	// Verbose asks for [Outcome].Logs.
+	Verbose bool
+	// Concurrent says that other runs may be under way in this process.
+	Concurrent bool
+}
+
+// Perform carries out one run. It may be called from several goroutines at once.
+type Perform func(Setup) *Outcome
+
+// Outcome is what a trial came to.
+type Outcome struct {
+	// Trial is filled in after Perform has returned.
+	Trial
+	kernel.Result
+	Skipped     bool
+	Skip        string   // the reason
+	Logs        []string // the test's own
+	Attachments []Attachment
+}
+
+// Attachment is a file that a run offers to the report of its failure.
+type Attachment struct {
+	Name  string
+	Write func(io.Writer) error
+}
+
+// endsProcess reports whether the run has left its process unfit for another.
+func (o *Outcome) endsProcess() bool {
+	return o.Failure != nil && kernel.EndsProcess(o.Failure.Property)
+}
+
+func (o *Outcome) verdict() string {
+	if o.Failure == nil {
+		return "passed"
+	}
+	return "failed " + o.Failure.Property
+}

@@ -1,0 +1,46 @@
+package kernel
+
+// The properties that detsim itself names. Tests add their own. Saved failures
+// and reports hold these names.
+const (
+	PropertyAssertion = "Assertion"
+	PropertyPanic     = "Panic"
+	PropertyDeadlock  = "Deadlock"
+	PropertyLivelock  = "Livelock"
+	PropertyTimeLimit = "Time limit"
+	// PropertyExit is a call of os.Exit by the test itself.
+	PropertyExit = "Exit"
+	// PropertyEscape is real I/O by a simulated goroutine.
+	PropertyEscape = "Escape"
+	// PropertySimulator is a bug in detsim.
+	PropertySimulator = "Simulator"
+	// PropertySetting is a fixed setting whose text does not parse.
+	PropertySetting = "Setting"
+	// PropertyStuck is a step that never ended. Its goroutines are still there.
+	PropertyStuck = "Stuck"
+	// PropertyGoexit is a Goexit that no failure or skip accounts for.
+	PropertyGoexit = "Goexit"
+	// PropertyNondeterminism is two runs of one seed that differ.
+	PropertyNondeterminism = "Nondeterminism"
+	// PropertyCrash is a run whose real process died, and PropertyHang one whose
+	// process stopped making progress. Only another process can see either.
+	PropertyCrash = "Crash"
+	PropertyHang  = "Hang"
+)
+
+// EndsProcess reports whether a run that fails this property leaves its real
+// process dead, or unfit for another run.
+func EndsProcess(property string) bool {
+	return property == PropertyStuck || property == PropertyCrash || property == PropertyHang
+}
+
+// Repeatable reports whether a run that fails this property may be run again to
+// confirm it. After a Goexit, each run would repeat the enclosing test's message.
+func Repeatable(property string) bool {
+	return !EndsProcess(property) && property != PropertyGoexit
+}
+
+// Shrinkable reports whether smaller runs can show more about such a failure.
+func Shrinkable(property string) bool {
+	return Repeatable(property) && property != PropertySetting && property != PropertyNondeterminism
+}
