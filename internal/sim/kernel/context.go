@@ -5,34 +5,35 @@ import (
 	"time"
 )
 
-// Cancelable is a context whose end the kernel hears of at once.
+// Cancelable is a context that wakes the tasks waiting for it as soon as it ends.
 //
-// The context that it hands out is a standard one, on top of this. So contexts
-// derived from that are cancelled by a plain call, with no goroutine, even
-// through context.WithValue.
+// Package context starts a real goroutine to watch a parent whose type it does
+// not know. To avoid that, users are handed a standard context.WithCancel, the
+// outer context, whose parent is this one, the inner. Whatever they derive from
+// the outer is then cancelled by a plain call.
 type Cancelable struct {
 	parent   context.Context
 	proc     *Proc
 	deadline time.Time
 	done     chan struct{}
 	err      error
-	toOuter  func()
+	toOuter  func() // cancels outer with err
 	outer    context.Context
 	release  context.CancelFunc
 	signal   Signal
-	follows  *Signal
-	slot     int // position in follows.children
+	follows  *Signal // the parent's
+	slot     int     // position in follows.children
 }
 
 // Signal is the kernel's side of a context's Done channel.
 type Signal struct {
 	Waiters  WaitList
 	children []*Cancelable
-	polled   bool // it is raised only once no task can run
+	polled   bool // it is raised late, once no task can run; see poll.go
 }
 
-// laggingContext has an ancestor of whose end the kernel hears late. Its Err
-// looks for itself.
+// laggingContext is an outer context with an ancestor that the kernel polls. Its
+// Err asks the parent, so as not to report a cancelled context as live.
 type laggingContext struct {
 	context.Context
 	owner *Cancelable
@@ -115,6 +116,7 @@ func (k *Kernel) JoinContext(ctx context.Context) {
 	}
 }
 
+// innerContext is a Cancelable as the parent of its outer context.
 type innerContext Cancelable
 
 func (c *innerContext) Done() <-chan struct{} { return c.done }

@@ -6,17 +6,20 @@ import (
 	"unsafe"
 )
 
-// huskBatch is how many exited coroutines are released at once. Each release
-// nests a Goexit, so the batch also bounds the stack that this takes.
-const huskBatch = 64
+// releaseBatch is how many exited coroutines are released at once. Each adds a
+// nested Goexit to the releasing goroutine, so the batch also bounds its stack.
+const releaseBatch = 64
 
 // coroutine is a goroutine that runs one task after another, so that a short
 // task costs neither a new goroutine nor the growth of its stack.
 type coroutine struct {
 	task *Task
-	seat *seat // where it is parked
-	home seat
-	g    unsafe.Pointer // in native mode, instead of the seats
+
+	// Plain mode switches through iter.Pull; see switch.go.
+	own         pull // created this goroutine
+	suspendedIn *pull
+
+	g unsafe.Pointer // the runtime's goroutine, in native mode
 }
 
 // resume runs t, and any tasks that it hands off to, until the scheduler is needed.
@@ -27,17 +30,17 @@ func (k *Kernel) resume(t *Task) {
 	k.current, t.state = t, taskRunning
 	if k.native != nil {
 		k.native.resume(t)
-		k.ended = k.native.last
 		return
 	}
 	k.switchTo(&k.scheduler, t.co)
 	k.current = nil
-	if len(k.husks) >= huskBatch {
-		k.release(k.husks)
-		k.husks = nil
+	if len(k.exited) >= releaseBatch {
+		k.release(k.exited)
+		k.exited = nil
 	}
 }
 
+// attach gives a task that has not yet run a goroutine to run on.
 func (k *Kernel) attach(t *Task) {
 	if n := len(k.idle); n > 0 {
 		t.co, k.idle = k.idle[n-1], k.idle[:n-1]
@@ -51,23 +54,23 @@ func (k *Kernel) attach(t *Task) {
 
 func (k *Kernel) newCoroutine() *coroutine {
 	c := &coroutine{}
-	c.seat, c.home.holder = &c.home, c
+	c.suspendedIn, c.own.suspended = &c.own, c
 	leave := func(list *[]*coroutine) {
 		k.finish(c.task)
 		k.ended, c.task = c.task, nil
 		*list = append(*list, c)
 		k.switchTo(c, &k.scheduler)
 	}
-	c.home.next, _ = iter.Pull(func(yield func(struct{}) bool) {
-		c.home.yield = yield
+	c.own.next, _ = iter.Pull(func(yield func(struct{}) bool) {
+		c.own.yield = yield
 		if k.liveTasks < manyTasks {
 			growStack(0)
 		}
-		// iter.Pull would pass a task's Goexit on. Stop here instead, once the
-		// task's own deferred calls have run.
+		// If a task calls Goexit, iter.Pull would end the scheduler's goroutine
+		// too. Suspend here instead, once the task's own deferred calls have run.
 		defer func() {
 			if c.task != nil {
-				leave(&k.husks)
+				leave(&k.exited)
 			}
 		}()
 		for c.task != nil {
@@ -78,7 +81,7 @@ func (k *Kernel) newCoroutine() *coroutine {
 	return c
 }
 
-// manyTasks is where the memory of roomy stacks starts to matter more than time.
+// manyTasks is the number above which stacks start small, to save memory.
 const manyTasks = 1024
 
 // growStack takes the stack to 16 KiB while it is shallow. Growing it later, step
@@ -97,7 +100,7 @@ func (k *Kernel) runBody(t *Task) {
 
 func (k *Kernel) releaseCoroutines() {
 	if k.native == nil {
-		k.release(slices.Concat(k.husks, k.idle))
+		k.release(slices.Concat(k.exited, k.idle))
 		return
 	}
 	for _, c := range k.idle {

@@ -80,6 +80,7 @@ func (k *Kernel) emitStep(t *Task) {
 	}
 }
 
+// fold mixes x into the digest.
 func (k *Kernel) fold(x uint64) {
 	k.digest = bits.RotateLeft64((k.digest^x)*golden, 29) + 1
 }
@@ -90,7 +91,7 @@ func (k *Kernel) Note(e Event, text string) {
 		return
 	}
 	if k.native != nil {
-		// The recorder is no part of the run.
+		// The recorder is no part of the run, so it sees the real runtime.
 		defer k.native.runtime.Attach(k.native.runtime.Attach(false))
 	}
 	k.record(Record{
@@ -108,3 +109,15 @@ func (k *Kernel) hostName(id HostID) string {
 	}
 	return k.hosts[id].Name
 }
+
+// Describe runs user code that makes text for a recorder, such as a String
+// method. Only recorded runs call it, so it must leave no trace: while it runs,
+// locks are not switch points and random numbers come from a stream of their own.
+func (k *Kernel) Describe(f func()) {
+	k.describing++
+	defer func() { k.describing-- }()
+	f()
+}
+
+// Describing reports whether the caller is inside Describe.
+func (k *Kernel) Describing() bool { return k.describing > 0 }

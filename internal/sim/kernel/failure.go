@@ -120,8 +120,9 @@ func (k *Kernel) addStack(t *Task, state string) {
 	k.failure.Stacks = append(k.failure.Stacks, s)
 }
 
-// turnFrame ends a stack: the task below it only lent its goroutine.
-const turnFrame = "kernel.(*Kernel).takeTurn"
+// turnFrame is where a stack is cut off. The frames below it are those of a task
+// on whose stack the scheduler happened to take its turn.
+const turnFrame = "kernel.(*Kernel).turnOnTask"
 
 // Callers formats the calling goroutine's stack, without the simulator's frames.
 func Callers() string {

@@ -47,13 +47,16 @@ type OpCount struct {
 
 type triggerKey struct{ site, host, peer string }
 
+// gate is what every fault passes on its way into a run. It lists those that
+// pass. Given such a list in a Plan, it supplies those faults and refuses all
+// that the run asks for, which is how failures are replayed and shrunk.
 type gate struct {
 	due      time.Duration // of the first supplied fault
 	explicit bool
 	closed   bool
-	supplied []Fault
-	atSites  map[triggerKey][]Fault
-	queued   []Fault
+	supplied []Fault                // by the plan, and still to come, in order
+	atSites  map[triggerKey][]Fault // the same, for sites
+	queued   []Fault                // to be applied when this step ends
 	passed   []Fault
 	apply    func(Fault) bool
 	lastID   int64
@@ -111,8 +114,9 @@ func (k *Kernel) Inject(f Fault) {
 	}
 }
 
-// applyFaults applies what is queued or due. When idle, this instant will
-// have no more turns to wait for.
+// applyFaults applies the faults that are queued or due. Idle says that no task
+// will run again at this time, so a fault that was recorded at a later turn of it
+// must not wait for that turn.
 func (k *Kernel) applyFaults(idle bool) {
 	g := &k.gate
 	for len(g.supplied) > 0 && (g.supplied[0].dueAt(k.now, k.tick) || idle && g.due <= k.now) {

@@ -2,64 +2,56 @@ package kernel
 
 import "runtime"
 
-// In plain mode a task that waits takes the scheduler's turn itself, and
-// switches straight to the next task. That halves the switches.
+// A task that waits could always switch to the scheduler's goroutine, which
+// would switch to the next task. It is twice as fast for the waiting task to take
+// the scheduler's turn on its own stack, and hand off straight to the next. A run
+// is the same whichever goroutine takes each turn.
 
-// seat is one iter.Pull, used as a place where one goroutine is parked. Calling
-// its next or its yield, whichever is due, swaps the caller with that goroutine.
-type seat struct {
-	next    func() (struct{}, bool)
-	yield   func(struct{}) bool
-	entered bool // yield is due
-	holder  *coroutine
-}
-
-// take gives c the seat of to, and returns it for the call that swaps them.
-func (c *coroutine) take(to *coroutine) *seat {
-	s := to.seat
-	c.seat, s.holder, s.entered = s, c, !s.entered
-	return s
-}
-
-// switchTo parks from, the caller, and returns when it is run again.
-func (k *Kernel) switchTo(from, to *coroutine) {
-	for ; to != nil; to, k.relay = k.relay, nil {
-		if s := from.take(to); s.entered {
-			s.next()
-		} else {
-			s.yield(struct{}{})
-		}
-	}
-}
-
-// successor ends t's step, and returns who runs next, or nil for t itself.
+// successor ends the step of t, the caller, and returns the coroutine to switch
+// to. It returns nil if t itself takes the next step.
 func (k *Kernel) successor(t *Task) *coroutine {
 	k.current, k.ended = nil, t
-	if !directHandOff {
+	plain := k.native == nil
+	var next *Task
+	switch {
+	case plain && !directHandOff:
+	case k.onlyPickIsDue(t):
+		k.ended = nil
+		next = k.pickStep()
+	case plain:
+		next = k.turnOnTask(t)
+	}
+	if next == nil {
 		return &k.scheduler
 	}
-	var next *Task
-	if len(k.runnable) == 1 && k.priority == nil && k.onlyPickIsDue(t) && k.runnable[0].canGoOn() {
-		next, k.runnable, k.ended = k.runnable[0], k.runnable[:0], nil
-		k.tick++
-		k.emitStep(next)
-	} else if next = k.takeTurn(t); next == nil {
-		return &k.scheduler
+	if next.co == nil {
+		if plain && len(k.idle) == 0 {
+			// The watchdog recognizes a run's goroutines by their having been
+			// created by the scheduler's, so that one must create it.
+			k.chosen = next
+			return &k.scheduler
+		}
+		k.attach(next)
 	}
 	if k.current, next.state = next, taskRunning; next == t {
 		return nil
 	}
-	if next.co == nil {
-		k.attach(next)
-	}
 	return next.co
 }
 
-func (t *Task) canGoOn() bool { return t.co != nil && !t.proc.paused && !t.proc.dead }
+// onlyPickIsDue reports whether the turn after t's step would do nothing but
+// pickStep. No user code runs in such a turn. That matters in native mode, where
+// t may be in a channel's queue and so must not block again, as a recorder might.
+func (k *Kernel) onlyPickIsDue(t *Task) bool {
+	return len(k.runnable) > 0 && len(k.invariants)|len(t.proc.Host.invariants)|k.watchers == 0 &&
+		!k.stopped && !k.attention && k.now < k.gate.due && k.record == nil &&
+		k.tick+1 != k.config.InstantLimit && !k.poked.Load()
+}
 
-// takeTurn runs timers and invariants on t's stack, and keeps what they do from
-// reaching t. It returns nil if the scheduler has to go on from there.
-func (k *Kernel) takeTurn(t *Task) (next *Task) {
+// turnOnTask takes a whole turn on t's stack. The timers and invariants that it
+// runs may panic or call Goexit, which must not unwind t. It returns nil if the
+// scheduler's goroutine has to go on from there.
+func (k *Kernel) turnOnTask(t *Task) *Task {
 	returned := false
 	defer func() {
 		if returned {
@@ -69,45 +61,20 @@ func (k *Kernel) takeTurn(t *Task) (next *Task) {
 			k.schedulerPanicked(r)
 			return
 		}
-		// A Goexit, as from a failed require. It goes on when t is unwound.
+		// A Goexit, as from a failed require, cannot be stopped. Leave it
+		// suspended here: it goes on when the run is over and t is unwound.
 		k.failGoexit()
 		k.switchTo(t.co, &k.scheduler)
 	}()
-	next = k.turn(true)
+	next := k.turn(true)
 	returned = true
-	// The watchdog knows a run's goroutines by their creator.
-	if next != nil && next.co == nil && len(k.idle) == 0 {
-		k.chosen, next = next, nil
-	}
 	return next
 }
 
-// die unwinds the task with Goexit, which no recover can stop.
+// die unwinds a task of a dead process with Goexit, which no recover can stop.
 func (t *Task) die() {
 	if t.wantStack {
 		t.proc.Kernel.addStack(t, "waiting for "+t.reason)
 	}
 	runtime.Goexit()
-}
-
-// release ends coroutines that have no task. One that is in the middle of a
-// Goexit passes it on as it ends, so the work is done by a throwaway goroutine.
-func (k *Kernel) release(coroutines []*coroutine) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		var self coroutine
-		for _, c := range coroutines {
-			defer func() {
-				// An ending goroutine wakes whoever is in its own seat. Take
-				// that seat, and have its holder take c's.
-				holder := c.home.holder
-				if holder != c {
-					k.relay = c
-				}
-				k.switchTo(&self, holder)
-			}()
-		}
-	}()
-	<-done
 }

@@ -6,11 +6,12 @@ type invariant struct {
 	name  string
 	check func() error
 	host  *Host
-	// starved is set while the invariant has been due but has never finished.
+	// ran says that check has once returned, and starved that it has once been
+	// unwound because it had to wait.
 	ran, starved bool
 }
 
-// wouldBlock unwinds code that tries to wait outside any task.
+// wouldBlock is the panic that unwinds code which tries to wait outside any task.
 type wouldBlock struct{}
 
 // Error is seen only where the scheduler is not up the stack to recover it.
@@ -45,8 +46,8 @@ func (k *Kernel) CheckNow() {
 	}
 }
 
-// checkSome returns early when an invariant has to wait, and goes on from there
-// when it is called again.
+// checkSome runs the invariants until one is unwound because it has to wait. The
+// next call goes on with those that follow it.
 func (k *Kernel) checkSome() {
 	defer k.recoverScheduler()
 	if k.checking == nil {

@@ -2,6 +2,13 @@
 // streams, the event log and the gate that every injected fault passes. It
 // knows no device and no protocol.
 //
+// A task is a simulated goroutine, and a step is a stretch for which one runs
+// without being switched out. Between two steps the scheduler takes a turn: it
+// checks invariants, applies faults, fires timers and picks the next task. In
+// plain mode tasks wait only by calling the kernel. In native mode a patched
+// runtime makes those calls for ordinary Go code. docs/architecture.md defines
+// the other terms.
+//
 // Exactly one goroutine of a Kernel runs at a time, so nothing here takes a
 // lock. Kernels share no mutable state, so seeds can run in parallel.
 package kernel
@@ -50,49 +57,51 @@ type Result struct {
 
 // Kernel is one run of a simulation.
 type Kernel struct {
-	now        time.Duration
-	tick       int // turns of the scheduler loop since time last moved
-	current    *Task
-	ended      *Task      // whose step has yet to be checked
-	chosen     *Task      // picked, but left for the scheduler to start
-	relay      *coroutine // to be switched to by whoever wakes next
-	scheduler  coroutine
-	runnable   []*Task
-	stopped    bool
-	attention  bool // faults or doomed tasks await the end of the step
-	digest     uint64
-	events     uint64
-	record     func(Record)
-	pickSalt   uint64
-	native     *nativeState // nil in plain mode
-	priority   *priorities  // nil for the uniform strategy
-	describing int
-	poked      atomic.Bool // set by the watchdog, cleared by progress
+	// What every switch reads comes first, to share cache lines.
+	now       time.Duration
+	tick      int // scheduler turns since time last moved
+	current   *Task
+	ended     *Task      // took the last step, after which no invariant has run yet
+	chosen    *Task      // picked on a task's stack, for the scheduler's goroutine to start
+	forwardTo *coroutine // the next coroutine to wake must switch to this one; see release
+	scheduler coroutine
+	runnable  []*Task
+	stopped   bool
+	attention bool // there are faults to apply, or tasks to end, once this step is over
+	digest    uint64
+	events    uint64
+	record    func(Record)
+	pickSalt  uint64
+	native    *nativeState // nil in plain mode
+	priority  *priorities  // nil when tasks are picked uniformly
+	poked     atomic.Bool  // the watchdog is asking whether the run is alive
 
 	config     Config
 	timers     timerQueue
-	ties       Rand
+	ties       Rand // orders timers that are due at the same time
 	hosts      []*Host
 	main       *Task
 	nextTask   int64
 	liveTasks  int
-	doomed     []*Task
-	idle       []*coroutine
-	husks      []*coroutine
+	doomed     []*Task      // tasks of dead processes, which have yet to be ended
+	idle       []*coroutine // ready for another task
+	exited     []*coroutine // suspended in a Goexit, and good only for release
 	freeLinks  *link
 	invariants []*invariant
-	checking   *invariant
-	polled     []*Proc
-	watchers   int // processes that have watched a context
+	checking   *invariant // is running, or was unwound because it had to wait
+	polled     []*Proc    // may have cancelled a watched context; see poll.go
+	watchers   int        // processes that have watched a context
 	moments    []func(Moment)
-	announcer  *Task // of a moment, perhaps from the middle of a device's work
+	announcer  *Task // is announcing a moment, perhaps from the middle of a device's work
+	describing int   // depth of calls to Describe
 	failure    *Failure
-	cutShort   bool // by Stop
+	cutShort   bool // Stop ended the run before the test's function returned
 
 	gate     gate
 	sites    siteState
 	settings []Setting
 
+	// The watchdog reads these from its own goroutine.
 	schedulerID atomic.Uint64
 	abandoned   atomic.Bool
 	outside     atomic.Bool
@@ -120,6 +129,8 @@ func (k *Kernel) Run(p *Proc, main func()) Result {
 	return k.result()
 }
 
+// result is exempt from the race detector for the sake of abandon.
+//
 //go:norace
 func (k *Kernel) result() Result {
 	r := Result{
@@ -141,6 +152,7 @@ func (k *Kernel) Seed() uint64 { return k.config.Seed }
 // Current is the running task, or nil in a timer, a fault or an invariant.
 func (k *Kernel) Current() *Task { return k.current }
 
-// CallerIsDead reports whether the caller is a task of a dead process, running its
-// deferred calls. Whatever it asks for must have no effect.
+// CallerIsDead reports whether the running task belongs to a dead process, as it
+// does while its deferred calls run. On a real machine that code would never
+// have run, so whatever it asks for must have no effect.
 func (k *Kernel) CallerIsDead() bool { return k.current != nil && k.current.proc.dead }

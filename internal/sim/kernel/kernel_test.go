@@ -99,7 +99,7 @@ func TestSupplyingARunsFaultsRepeatsIt(t *testing.T) {
 }
 
 func TestEveryTaskIsUnwound(t *testing.T) {
-	const tasks = 10 * huskBatch
+	const tasks = 10 * releaseBatch
 	unwound := 0
 	r := run(Config{}, func(k *Kernel, p *Proc) {
 		for range tasks {

@@ -2,9 +2,10 @@ package kernel
 
 import "context"
 
-// A context made by context.WithCancel tells nobody of its end except through
-// a real goroutine. So the kernel looks at those that tasks wait for, before
-// time moves on, and only in processes that did something in this instant.
+// A context made by context.WithCancel can announce its end only by starting a
+// real goroutine. So the kernel polls the ones that tasks wait for, each time
+// that no task can run. To keep that cheap it polls only the processes that have
+// been "touched": those that may have cancelled something since the last poll.
 
 type watchSet struct {
 	list    []*watched

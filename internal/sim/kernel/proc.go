@@ -27,7 +27,7 @@ type Host struct {
 type Proc struct {
 	Kernel *Kernel
 	Host   *Host
-	// Local is what the layer above keeps about this boot.
+	// Local is what package world keeps about this boot.
 	Local interface{ Context() context.Context }
 	// Native is what the Bridge keeps about it.
 	Native unsafe.Pointer
@@ -79,6 +79,7 @@ func (p *Proc) Kill() {
 	for _, t := range p.tasks {
 		k.leaveLists(t)
 	}
+	// A task that WakeOne chose will never act on it, so wake the next in line.
 	for _, t := range p.tasks {
 		if t.state == taskRunnable && t.passedOver != nil {
 			t.passedOver.WakeOne()
@@ -103,6 +104,7 @@ func (p *Proc) Resume() {
 	p.held = nil
 }
 
+// hold keeps a runnable task aside until Resume. A dead process just drops it.
 func (p *Proc) hold(t *Task) {
 	if !p.dead {
 		p.held = append(p.held, t)

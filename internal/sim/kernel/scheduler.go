@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// schedule is the scheduler's goroutine. It is not the caller of Run, because
-// an invariant may end it with Goexit, and a stuck task strands it.
+// schedule is the body of the scheduler's goroutine. The caller of Run cannot
+// serve: an invariant may end this goroutine with Goexit, and a task that blocks
+// for real leaves it suspended for ever.
 func (k *Kernel) schedule(done chan<- struct{}) {
 	k.schedulerID.Store(goroutineID())
 	defer close(done)
@@ -20,8 +21,9 @@ func (k *Kernel) schedule(done chan<- struct{}) {
 	}
 }
 
-// loop returns early when an invariant has to wait for a lock, which unwinds
-// it. Recovering here keeps a defer out of each step.
+// loop takes turns and runs steps until the run is over. It also returns when an
+// invariant that needs a held lock is unwound by a panic, and schedule then calls
+// it again. Recovering here keeps a defer out of each step.
 func (k *Kernel) loop() {
 	defer k.recoverScheduler()
 	if k.native != nil {
@@ -41,8 +43,8 @@ func (k *Kernel) loop() {
 }
 
 // turn does all that lies between two steps, and returns the task that takes the
-// next. It returns nil if the run is over or, on a task's stack, if tasks are to
-// be unwound.
+// next. It returns nil if the run is over. On a task's stack it also returns nil
+// if there are faults to apply or tasks to end, since that task may be one of them.
 func (k *Kernel) turn(onTask bool) *Task {
 	if t := k.ended; t != nil {
 		if k.ended = nil; len(k.invariants)|len(t.proc.Host.invariants)|k.watchers != 0 {
@@ -57,43 +59,44 @@ func (k *Kernel) turn(onTask bool) *Task {
 			k.attend()
 		}
 		k.progress()
-		if k.tick++; k.tick == k.config.InstantLimit {
+		switch {
+		case k.tick+1 == k.config.InstantLimit:
 			k.failLivelock()
-			break
-		}
-		var t *Task
-		switch n := len(k.runnable); {
-		case n == 0:
+			return nil
+		case len(k.runnable) == 0:
+			k.tick++
 			k.advance()
-			continue
-		case n == 1 && k.priority == nil:
-			t, k.runnable = k.runnable[0], k.runnable[:0]
 		default:
-			t = k.pick()
+			if t := k.pickStep(); t != nil {
+				return t
+			}
 		}
-		if p := t.proc; p.paused || p.dead {
-			p.hold(t)
-			continue
-		}
-		k.emitStep(t)
-		return t
 	}
 	return nil
 }
 
-// pick hashes the moment instead of drawing from a stream, so that an extra
-// step early in a run does not reshuffle all later choices.
-func (k *Kernel) pick() *Task {
+// pickStep takes a task off the run queue, which must not be empty, and records
+// its step. It returns nil if that task's process is paused or dead.
+func (k *Kernel) pickStep() *Task {
+	k.tick++
+	var t *Task
 	if k.priority != nil {
-		return k.priority.pick(&k.runnable)
+		t = k.priority.pick(&k.runnable)
+	} else {
+		last := len(k.runnable) - 1
+		if t = k.runnable[last]; last > 0 {
+			// Hashing the time and the turn, instead of drawing from a stream,
+			// keeps an extra step early in a run from reshuffling all later choices.
+			i := below(mix(k.pickSalt+uint64(k.now)*golden+uint64(k.tick)), uint64(last+1))
+			t, k.runnable[i] = k.runnable[i], t
+		}
+		k.runnable = k.runnable[:last]
 	}
-	last := len(k.runnable) - 1
-	t := k.runnable[last]
-	if last > 0 {
-		i := below(mix(k.pickSalt+uint64(k.now)*golden+uint64(k.tick)), uint64(last+1))
-		t, k.runnable[i] = k.runnable[i], t
+	if p := t.proc; p.paused || p.dead {
+		p.hold(t)
+		return nil
 	}
-	k.runnable = k.runnable[:last]
+	k.emitStep(t)
 	return t
 }
 
@@ -146,7 +149,7 @@ func (k *Kernel) advance() {
 }
 
 func (k *Kernel) failLivelock() {
-	k.Fail(PropertyLivelock, fmt.Sprintf("%d steps ran without simulated time advancing", k.tick))
+	k.Fail(PropertyLivelock, fmt.Sprintf("%d steps ran without simulated time advancing", k.tick+1))
 	k.wantStacks(k.runnable)
 	for k.timers.next() <= k.now {
 		t := k.timers.first()

@@ -16,14 +16,16 @@ type Site struct {
 	OptIn bool
 	// Device marks a site of a simulated device.
 	Device bool
-	// Rate, if not zero, scales Buggify.Fire for a place that is passed too
-	// often to bear it. Each run softens it further by 1, 4 or 16.
+	// Rate, if not zero, multiplies Buggify.Fire, for a place that is passed so
+	// often that the full chance would stop all progress. Each run divides the
+	// result by a further 1, 4 or 16.
 	Rate float64
 
 	index int
 }
 
-// registry only grows, and no decision depends on its order.
+// registry holds the sites of the whole program. Its order depends on which tests
+// ran first, so no decision may depend on it.
 var registry struct {
 	sync.Mutex
 	sites  []*Site

@@ -23,7 +23,8 @@ func (k *Kernel) UsePriorities(period int) {
 }
 
 // Preempt ends the running task's step at a point where it need not wait, so
-// that the strategy may pick another.
+// that the strategy may pick another. A task that is announcing a moment goes
+// on, since a device may be half way through a change.
 func (k *Kernel) Preempt() {
 	if len(k.runnable) > 0 && k.announcer != k.current {
 		k.requeue(k.blockable())
@@ -35,7 +36,8 @@ func (p *priorities) demote(t *Task) {
 	t.rank = p.lowest
 }
 
-// pick first takes in the tasks that were appended since the last call.
+// pick removes the task of highest rank. The run queue is a binary heap, but for
+// the tasks appended since the last call, which are sifted in first.
 func (p *priorities) pick(runnable *[]*Task) *Task {
 	heap := *runnable
 	for ; p.heaped < len(heap); p.heaped++ {

@@ -27,14 +27,14 @@ type Task struct {
 	rank  int64 // under the priority strategy; zero until it is drawn
 	state taskState
 
-	wantStack  bool
-	slot       int // position in proc.tasks
+	wantStack  bool // a failure needs its stack, which it adds as it is ended
+	slot       int  // position in proc.tasks
 	alarm      Timer
 	name       string
-	reason     string
+	reason     string // what it waits for
 	body       func()
 	joiners    WaitList
-	passedOver *WaitList // whose other tasks WakeOne left waiting, to wake this one
+	passedOver *WaitList // WakeOne chose this task from that list, where others still wait
 }
 
 // Go starts f as a task of p. A dead process starts nothing.
@@ -84,8 +84,9 @@ func (k *Kernel) Park(reason string) { k.park(nil, reason, Never) }
 // ParkUntil is Park, but also wakes at the deadline, which may be Never.
 func (k *Kernel) ParkUntil(reason string, deadline time.Duration) { k.park(nil, reason, deadline) }
 
-// park spells out switchTo: a switch spoils the processor's record of return
-// addresses, so each frame around one costs a misprediction.
+// park repeats the loop of switchTo instead of calling it. After a switch the
+// processor mispredicts the return from every function that was open across it,
+// so one frame fewer makes each wait measurably faster.
 func (k *Kernel) park(l *WaitList, reason string, deadline time.Duration) {
 	t := k.blockable()
 	if l != nil {
@@ -98,11 +99,11 @@ func (k *Kernel) park(l *WaitList, reason string, deadline time.Duration) {
 	if k.native != nil {
 		k.native.suspend(t)
 	} else {
-		for to := k.successor(t); to != nil; to, k.relay = k.relay, nil {
-			if s := t.co.take(to); s.entered {
-				s.next()
+		for to := k.successor(t); to != nil; to, k.forwardTo = k.forwardTo, nil {
+			if p := t.co.replace(to); p.entered {
+				p.next()
 			} else {
-				s.yield(struct{}{})
+				p.yield(struct{}{})
 			}
 		}
 		if t.proc.dead {
@@ -136,7 +137,8 @@ func (k *Kernel) requeue(t *Task) {
 	}
 }
 
-// blockable returns the running task, which is about to wait.
+// blockable returns the running task, which is about to wait. It does not return
+// to a caller that cannot wait: an invariant, a timer, or a task of a dead process.
 func (k *Kernel) blockable() *Task {
 	t := k.current
 	if t == nil {

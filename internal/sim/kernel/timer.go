@@ -15,9 +15,9 @@ type Timer struct {
 	Fire func()
 
 	task *Task // woken instead, if set
-	slot int   // position in the heap plus one, or inLane, or zero
+	slot int   // position in the heap plus one, or inList, or zero
 
-	// While in the lane.
+	// While in the list.
 	key        timerEntry
 	prev, next *Timer
 }
@@ -64,16 +64,16 @@ func (k *Kernel) fireTimers() {
 	}
 }
 
-// timerQueue is a heap beside a sorted lane. Tickers and timeouts of one length
-// expire in the order in which they are set, so they pass through the lane in
-// constant time, and the heap stays shallow for the rest.
+// timerQueue is a heap beside a sorted linked list. A timer that is due after all
+// those in the list is appended to it in constant time. Tickers and timeouts of
+// one length all are, and so the heap stays shallow for the rest.
 type timerQueue struct {
 	heap       timerHeap
 	head, tail *Timer
 	size       int
 }
 
-const inLane = -1
+const inList = -1
 
 func (q *timerQueue) next() time.Duration {
 	if q.head == nil {
@@ -95,7 +95,7 @@ func (q *timerQueue) set(e timerEntry) {
 		q.heap.place(t.slot-1, e)
 		return
 	}
-	if t.slot == inLane {
+	if t.slot == inList {
 		q.remove(t)
 	}
 	q.size++
@@ -104,11 +104,12 @@ func (q *timerQueue) set(e timerEntry) {
 			q.heap.push(e)
 			return
 		}
-		// One distant timer must not close the lane to all others.
+		// Move the last timer to the heap, or one distant timer would keep all
+		// others out of the list.
 		q.unlink(last)
 		q.heap.push(last.key)
 	}
-	t.slot, t.key, t.prev, t.next = inLane, e, q.tail, nil
+	t.slot, t.key, t.prev, t.next = inList, e, q.tail, nil
 	if q.tail == nil {
 		q.head = t
 	} else {
@@ -118,7 +119,7 @@ func (q *timerQueue) set(e timerEntry) {
 }
 
 func (q *timerQueue) remove(t *Timer) {
-	if q.size--; t.slot == inLane {
+	if q.size--; t.slot == inList {
 		q.unlink(t)
 	} else {
 		q.heap.remove(t)

@@ -9,9 +9,13 @@ import (
 	"time"
 )
 
+// The watchdog runs on the goroutine that called Run, in real time. It sets
+// Kernel.poked now and then, and the scheduler clears that in its next turn. A
+// flag that stays set means that a step has blocked for real, or never ends.
+
 const (
-	// watchdogTicks is the number of looks in one Config.Watchdog. Counting
-	// looks, not time, forgives a process that was suspended.
+	// watchdogTicks is how often the watchdog checks within one Config.Watchdog.
+	// Counting checks, not time, forgives a process that was suspended.
 	watchdogTicks = 20
 	// busyFactor is how much longer a step may compute than it may block.
 	busyFactor = 6
@@ -70,8 +74,9 @@ func (k *Kernel) diagnose(periods int) *Failure {
 	return &Failure{Property: PropertyStuck, Message: message, Stacks: []Stack{{State: state, Frames: frames}}}
 }
 
-// abandon reads a kernel whose step has not ended. That step has not touched
-// the kernel for a long time, though the race detector cannot know it.
+// abandon gives up on a run whose step has not ended. It reads the kernel with no
+// lock, which is safe because that step has not touched it for seconds, though
+// the race detector cannot know it.
 //
 //go:norace
 func (k *Kernel) abandon(f *Failure) Result {

@@ -11,8 +11,10 @@ import (
 	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
-// lock is a sync.Mutex or sync.RWMutex that some task holds. Tasks queue here
-// and not in the real lock, so a dead one leaves nothing behind in it.
+// lock mirrors a sync.Mutex or sync.RWMutex for as long as some task holds it.
+// A task first gets this lock, waiting if need be, and then takes the real one,
+// which is free. So no task ever waits inside the real lock, where a crash would
+// leave it for good.
 type lock struct {
 	addr    unsafe.Pointer
 	holds   []hold // one, unless all are readers
@@ -21,26 +23,27 @@ type lock struct {
 	collision, older, newer *lock // see lockTable
 }
 
+// hold is one task's hold on a lock, or its request for one.
 type hold struct {
-	task *kernel.Task // nil between steps
-	how  int
+	task *kernel.Task // nil for an invariant or a timer
+	how  int          // abi.HoldMutex or the like
 	pc   uintptr
-	// pins says that the task is not preempted while it has the lock. What a
-	// package-level lock guards is shared with other hosts and later runs, so it
-	// must not be left half changed by a crash.
-	pins bool
+	// shared says that the lock may guard state that other hosts and later runs
+	// share, as a package-level lock does. The task is not preempted while it
+	// holds one, so that a crash cannot leave that state half changed.
+	shared bool
 }
 
 var lockNames = [...]string{
 	abi.HoldMutex: "sync.Mutex.Lock", abi.HoldWrite: "sync.RWMutex.Lock", abi.HoldRead: "sync.RWMutex.RLock",
 }
 
-// newHold begins an attempt to lock, at which another task may get in first.
+// newHold begins an attempt to lock, which is a switch point.
 func newHold(addr unsafe.Pointer, how int, pc uintptr) hold {
 	h := hold{task: sim.k.Current(), how: how, pc: pc}
-	if sim.offerOdds != 0 {
-		if h.pins = !siteAt(pc).switchable || rt.Static(addr); !h.pins {
-			offer(pc)
+	if sim.switchOdds != 0 {
+		if h.shared = !siteAt(pc).switchable || rt.Static(addr); !h.shared {
+			switchPoint(pc)
 		}
 	}
 	return h
@@ -81,8 +84,8 @@ func (l *lock) admits(h hold) bool {
 
 func (l *lock) grant(h hold) {
 	l.holds = append(l.holds, h)
-	if h.pins {
-		taskOf(h.task).pinned++
+	if h.shared {
+		taskOf(h.task).sharedLocks++
 	}
 }
 
@@ -100,17 +103,17 @@ func release(addr unsafe.Pointer, pc uintptr) {
 			i = max(0, slices.IndexFunc(l.holds, func(h hold) bool { return h.task != nil && h.task.Proc() == p }))
 		}
 	}
-	pinned := l.holds[i].pins
+	shared := l.holds[i].shared
 	l.drop(i)
 	l.handOver()
-	if sim.offerOdds != 0 && !pinned {
-		offer(pc)
+	if sim.switchOdds != 0 && !shared {
+		switchPoint(pc)
 	}
 }
 
 func (l *lock) drop(i int) {
-	if h := &l.holds[i]; h.pins {
-		taskOf(h.task).pinned--
+	if h := &l.holds[i]; h.shared {
+		taskOf(h.task).sharedLocks--
 	}
 	last := len(l.holds) - 1
 	l.holds[i], l.holds[last] = l.holds[last], hold{}
@@ -134,7 +137,7 @@ func (l *lock) handOver() {
 	}
 }
 
-// reap unlocks for the holders that never will.
+// reap unlocks on behalf of dead tasks, and of invariants that were unwound.
 func (l *lock) reap() {
 	for i := len(l.holds) - 1; i >= 0; i-- {
 		h := l.holds[i]

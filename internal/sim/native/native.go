@@ -1,7 +1,10 @@
 // Package native connects the patched runtime to the kernel, so that goroutines,
 // channels, locks, timers and randomness of unmodified code follow the seed.
 //
-// The hooks are global to the process, so simulations take turns.
+// The patched runtime (see package overlay) calls a hook, one of the functions
+// that hooks lists, wherever a simulated goroutine would otherwise reach the real
+// scheduler, clock or operating system. The hooks are global, so one simulation
+// runs at a time.
 package native
 
 import (
@@ -37,29 +40,28 @@ type Options struct {
 	AllowRealIO bool
 }
 
-// simulation is the bridge's state for one run.
+// simulation is the state of one run. It is the kernel's Bridge.
 type simulation struct {
 	k       *kernel.Kernel
 	options Options
-	// between stands for the scheduler, which runs invariants and timers as a
-	// part of the test's own process, or of the timer's.
-	between   task
+	// scheduler takes the place of a task while invariants and timers run.
+	scheduler task
 	test      *process
-	firing    *process
-	nextGoIn  *process
-	processes []*process // those that are not reaped
+	firing    *process   // owns the timer that is firing
+	nextGoIn  *process   // gets the next new goroutine, in place of its starter's
+	processes []*process // those that Reap has yet to clean up
 
-	offerOdds int // one in this many offers is taken
-	offers    kernel.Rand
-	text      kernel.Rand // serves code that runs only while recording
-	order     mapOrder
-	locks     lockTable
-	queues    queueTable
+	switchOdds int // the task is preempted at one in this many switch points
+	switches   kernel.Rand
+	describing kernel.Rand // serves random numbers inside Kernel.Describe
+	order      mapOrder
+	locks      lockTable
+	queues     queueTable
 }
 
 var (
-	turn    sync.Mutex
-	sim     *simulation // whose turn it is
+	running sync.Mutex
+	sim     *simulation // the one that is running
 	install sync.Once
 	// stuck is the failure of a run that never ended, whose goroutines would
 	// mistake a later run for theirs.
@@ -71,8 +73,8 @@ func Run(w *world.World, options Options, main func(*world.Boot)) kernel.Result 
 	if !Enabled() {
 		return w.Run(main)
 	}
-	turn.Lock()
-	defer turn.Unlock()
+	running.Lock()
+	defer running.Unlock()
 	if stuck != nil {
 		return kernel.Result{Failure: &kernel.Failure{
 			Property: kernel.PropertyStuck, Stacks: stuck.Stacks,
@@ -99,7 +101,7 @@ func Run(w *world.World, options Options, main func(*world.Boot)) kernel.Result 
 	return result
 }
 
-// detached runs f without the hooks.
+// detached runs f as an ordinary goroutine would, without the hooks.
 func detached(f func()) {
 	defer rt.Attach(rt.Attach(false))
 	f()
@@ -107,7 +109,7 @@ func detached(f func()) {
 
 func hooks() abi.Hooks {
 	return abi.Hooks{
-		Go: spawn, Block: block, Ready: ready, Offer: offer, Gosched: gosched, Coroutine: adoptCoroutine,
+		Go: spawn, Block: block, Ready: ready, SwitchPoint: switchPoint, Gosched: gosched, Coroutine: adoptCoroutine,
 		Process:  func() any { return currentProcess() },
 		NextGoIn: func(p any) { sim.nextGoIn = p.(*process) },
 		Acquire:  acquire, TryAcquire: tryAcquire, Release: release,

@@ -68,6 +68,7 @@ func (s *simulation) Reap() {
 	})
 }
 
+// adoptCoroutine notes a goroutine that iter.Pull made, to free it if its host dies.
 func adoptCoroutine(c unsafe.Pointer) {
 	p := currentProcess()
 	if n := len(p.coroutines); n == cap(p.coroutines) {
@@ -92,6 +93,7 @@ func exit(code int) {
 
 func hostname() string { return currentProcess().proc.Host.Name }
 
+// local returns the running host's default logger for package log or log/slog.
 func local(pkg string) any {
 	p := currentProcess()
 	if pkg == "log/slog" {
@@ -113,7 +115,8 @@ func (w logWriter) Write(line []byte) (int, error) {
 // poolLimit stands in for the collector, which empties real pools.
 const poolLimit = 256
 
-// pool returns nil to code that not every run of a seed executes.
+// pool returns the running host's items for the sync.Pool at addr. Code that only
+// some runs of a seed execute gets nil, so that it cannot change what others get.
 func pool(addr unsafe.Pointer) *[]any {
 	if sim.k.Describing() || inFirstUse() {
 		return nil

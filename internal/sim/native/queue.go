@@ -9,6 +9,7 @@ import (
 // queueTable holds the waiters of each sync.Cond and sync.WaitGroup.
 type queueTable map[unsafe.Pointer][]*place
 
+// place is one task's place in a queue.
 type place struct {
 	task     *kernel.Task
 	notified bool
@@ -27,7 +28,8 @@ func await(at unsafe.Pointer, reason string) {
 	}
 }
 
-// notify passes over the dead, so that they swallow no signal.
+// notify wakes the first waiter, or all. It skips tasks of dead hosts, which would
+// swallow the signal.
 func notify(queue unsafe.Pointer, all bool) (woke bool) {
 	waiting := sim.queues[queue]
 	if len(waiting) == 0 {

@@ -8,7 +8,7 @@ import (
 
 func random() uint64 {
 	if sim.k.Describing() {
-		return sim.text.Uint64()
+		return sim.describing.Uint64()
 	}
 	if inFirstUse() {
 		return currentTask().firstUse.Uint64()
@@ -16,8 +16,10 @@ func random() uint64 {
 	return currentProcess().random.Uint64()
 }
 
-// firstUse gives a shared sync.Once numbers that depend on no seed. Its result
-// is then the same whichever run computes it, and that run's stream stays put.
+// firstUse begins the function of a sync.Once that outlives the run. Only one run
+// in a test binary executes that function, so it gets random numbers that depend
+// on no seed. Its result is then the same whichever run that is, and the host's
+// own stream is not shifted.
 func firstUse(pc uintptr) (end func()) {
 	t := currentTask()
 	outer, r := t.firstUse, kernel.Rand{}.Split(kernel.HashString(runtime.FuncForPC(pc).Name()))
@@ -30,8 +32,9 @@ func inFirstUse() bool {
 	return (t == nil || t.Native != nil) && taskOf(t).firstUse != nil
 }
 
-// mapOrder decides where a range over a map starts. It hashes the moment instead
-// of drawing, because code that fills a cache on first use ranges over maps.
+// mapOrder decides where a range over a map starts. It hashes the number of events
+// so far. A stream would be shifted by code that ranges over maps to fill a shared
+// cache, which only the first run in a test binary does.
 type mapOrder struct {
 	salt   kernel.Rand
 	event  uint64

@@ -7,23 +7,24 @@ func (s *simulation) chooseStrategy() {
 	if k.Choice("scheduler", []string{"uniform", "pct"}) == 1 {
 		k.UsePriorities([]int{1000, 100, 10}[k.Choice("scheduler.drop-period", []string{"1000", "100", "10"})])
 	}
-	s.offerOdds = []int{0, 0, 32, 3}[k.Choice("switching", []string{"never", "never", "rarely", "often"})]
-	s.offers = k.Stream("offers")
-	*rt.Offering = s.offerOdds != 0
+	s.switchOdds = []int{0, 0, 32, 3}[k.Choice("switching", []string{"never", "never", "rarely", "often"})]
+	s.switches = k.Stream("offers")
+	*rt.Switching = s.switchOdds != 0
 }
 
-// offer lets another task run at a lock or channel operation.
+// switchPoint may let another task run, at a lock or channel operation that does
+// not have to wait.
 //
-// It draws a number, so it must be reached equally often by a seed's first run
-// in a process and by its later ones. That rules out whatever may be filling a
-// cache: see site.switchable and hold.pins.
-func offer(pc uintptr) {
+// It draws a random number, so a seed must reach it equally often in its first run
+// in a test binary and in later ones. Code that fills a shared cache runs only in
+// the first, and so must have no switch points: see callSite.switchable and hold.shared.
+func switchPoint(pc uintptr) {
 	s := sim
 	t := s.k.Current()
-	if t == nil || s.k.Describing() || !siteAt(pc).switchable || taskOf(t).pinned > 0 {
+	if t == nil || s.k.Describing() || !siteAt(pc).switchable || taskOf(t).sharedLocks > 0 {
 		return
 	}
-	if s.offers.IntN(s.offerOdds) == 0 {
+	if s.switches.IntN(s.switchOdds) == 0 {
 		s.k.Preempt()
 	}
 }

@@ -10,24 +10,25 @@ import (
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// task is the bridge's part of a kernel task. Most tasks never need one.
+// task is what native mode keeps about a kernel task, made when first needed.
 type task struct {
-	// pinned counts the held locks under which the task is not preempted.
-	pinned int
+	// sharedLocks counts the locks that it holds with hold.shared set.
+	sharedLocks int
 	// firstUse replaces the host's random stream inside a shared sync.Once.
 	firstUse *kernel.Rand
 
-	// A waiter is granted a lock first, and takes the real one when it next runs.
+	// awaited is the lock that the task waits for. When that is granted, the task
+	// is still entering it until it next runs and takes the real one.
 	awaited, entering *lock
 	wanted            hold
 
-	spins   int
+	spins   int           // calls of Gosched in a row
 	spunOut time.Duration // when the last call of Gosched ended
 }
 
 func taskOf(t *kernel.Task) *task {
 	if t == nil {
-		return &sim.between
+		return &sim.scheduler
 	}
 	if t.Native == nil {
 		t.Native = unsafe.Pointer(new(task))
@@ -62,7 +63,8 @@ func block(g unsafe.Pointer, reason string) (task, next unsafe.Pointer) {
 
 func ready(t unsafe.Pointer) { (*kernel.Task)(t).Wake() }
 
-// refuseToWait unwinds an invariant, or code that runs only to make text.
+// refuseToWait panics in code that is not allowed to wait: an invariant, which the
+// kernel will try again, or code inside Kernel.Describe.
 func refuseToWait() {
 	if sim.k.Describing() {
 		panic("detsim: code that runs only while recording must not wait")

@@ -27,9 +27,10 @@ type timer struct {
 	arg   any
 
 	when, period time.Duration // on the owner's monotonic clock
-	// dormant marks a ticker that nobody reads. Its ticks would be dropped, so it
-	// costs nothing, and hides no deadlock, until the next receive. It also marks
-	// a timer that is too far off for the event queue.
+	// dormant marks a timer that is pending, but not in the kernel's queue. One
+	// kind is too far off ever to fire. The other is a ticker whose last tick is
+	// unread: Go would drop further ticks, so until the next receive it need cost
+	// nothing, nor keep a deadlock from being seen.
 	dormant bool
 }
 

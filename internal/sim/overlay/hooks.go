@@ -9,7 +9,7 @@ func hooks(minor int) []hook {
 }
 
 func schedulerHooks() []hook {
-	const offer = `if detsimOffering && getg().detsim { DetsimHooks.Offer(sys.GetCallerPC()) }`
+	const switchPoint = `if detsimSwitching && getg().detsim { DetsimHooks.SwitchPoint(sys.GetCallerPC()) }`
 	const resumed = `if getg().detsim { detsimResumed() }`
 	return in("runtime",
 		addFields("g", `detsim, detsimBlocked, detsimWaiting bool; detsimStray atomic.Bool; detsimTask unsafe.Pointer; detsimStart func()`),
@@ -34,13 +34,13 @@ func schedulerHooks() []hook {
 		before("UnlockOSThread", `if getg().detsim { return }`),
 		addFields("hchan", `detsimMadeAt uintptr`),
 		wrap("makechan"),
-		before("chansend1", offer),
-		before("chanrecv1", offer),
-		before("chanrecv2", offer),
-		before("selectnbsend", offer),
-		before("selectnbrecv", offer),
-		before("closechan", offer),
-		before("selectgo", offer),
+		before("chansend1", switchPoint),
+		before("chanrecv1", switchPoint),
+		before("chanrecv2", switchPoint),
+		before("selectnbsend", switchPoint),
+		before("selectnbrecv", switchPoint),
+		before("closechan", switchPoint),
+		before("selectgo", switchPoint),
 		replace("selectgo", "cheaprandn", "detsimSelectOrder"),
 	)
 }

@@ -31,10 +31,10 @@ type Hooks = struct {
 	// a mispredicted return.
 	Block func(g unsafe.Pointer, reason string) (task, next unsafe.Pointer)
 	Ready func(task unsafe.Pointer)
-	// Offer marks a channel operation before which another task may run. It is called only while
-	// Runtime.Offering is set.
-	Offer   func(pc uintptr)
-	Gosched func()
+	// SwitchPoint precedes a channel operation, and may let another task run. It
+	// is called only while Runtime.Switching is set.
+	SwitchPoint func(pc uintptr)
+	Gosched     func()
 	// Coroutine reports one that iter.Pull made.
 	Coroutine func(c unsafe.Pointer)
 
@@ -81,8 +81,8 @@ type Channel = struct {
 
 // Runtime is the patched runtime's side.
 type Runtime = struct {
-	Hooks    *Hooks
-	Offering *bool
+	Hooks     *Hooks
+	Switching *bool
 
 	// Attach says whether the calling goroutine is simulated, and returns what
 	// it was before.

@@ -21,7 +21,7 @@ func (*Frames) Detsim() any {
 	maps.DetsimOrder = detsimMapOrder
 	detsimRuntime = Runtime{
 		Hooks:        &DetsimHooks,
-		Offering:     &detsimOffering,
+		Switching:    &detsimSwitching,
 		Attach:       detsimAttach,
 		NewGoroutine: detsimNewGoroutine,
 		Switch:       detsimSwitch,

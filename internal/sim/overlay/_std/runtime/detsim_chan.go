@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// detsimOffering says that this run switches at operations that do not block.
-var detsimOffering bool
+// detsimSwitching says that this run switches at operations that do not block.
+var detsimSwitching bool
 
 // The compiler forbids write barriers in all that gopark and goready call,
 // since some of their callers have no P. A simulated goroutine always has one,

@@ -12,8 +12,8 @@ import (
 	"github.com/dst/dst/internal/sim/module"
 )
 
-// site is a place in the program from which a hook is called.
-type site struct {
+// callSite is a place in the program from which a hook is called.
+type callSite struct {
 	pc                 uintptr
 	position, taskName string
 	inRuntime          bool
@@ -33,11 +33,11 @@ var unswitchable = []string{
 }
 
 var (
-	sites  = map[uintptr]*site{}
-	recent [1024]*site
+	sites  = map[uintptr]*callSite{}
+	recent [1024]*callSite
 )
 
-func siteAt(pc uintptr) *site {
+func siteAt(pc uintptr) *callSite {
 	slot := &recent[pc%uintptr(len(recent))]
 	if s := *slot; s != nil && s.pc == pc {
 		return s
@@ -49,12 +49,12 @@ func siteAt(pc uintptr) *site {
 	return *slot
 }
 
-func newSite(pc uintptr) *site {
+func newSite(pc uintptr) *callSite {
 	// The address is that of the instruction after the call.
 	f := runtime.FuncForPC(pc - 1)
 	file, line := f.FileLine(pc - 1)
 	pkg := packageOf(f.Name())
-	s := &site{pc: pc, position: fmt.Sprintf("%s:%d", path.Base(file), line), inRuntime: pkg == "runtime"}
+	s := &callSite{pc: pc, position: fmt.Sprintf("%s:%d", path.Base(file), line), inRuntime: pkg == "runtime"}
 	s.taskName = "go " + s.position
 	if f.Name() == "time.goFunc" || strings.HasPrefix(f.Name(), "context.(*afterFuncCtx)") {
 		s.taskName = pkg + ".AfterFunc"
