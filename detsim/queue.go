@@ -63,6 +63,7 @@ func (q *Queue[T]) send(v T, wait bool) bool {
 		k.Wait(&q.senders, "room in a Queue")
 	}
 	if q.size == q.limit || q.closed || k.CallerIsDead() {
+		k.Poll()
 		return false
 	}
 	q.push(v)
@@ -80,6 +81,7 @@ func (q *Queue[T]) recv(wait bool) (v T, ok bool) {
 		k.Wait(&q.receivers, "a value in a Queue")
 	}
 	if q.size == 0 || k.CallerIsDead() {
+		k.Poll()
 		return v, false
 	}
 	q.senders.WakeOne()
@@ -134,6 +136,9 @@ func (q *Queue[T]) Close() {
 
 // Len is the number of values in the queue.
 func (q *Queue[T]) Len() int {
+	if q.kernel != nil {
+		q.kernel.Poll()
+	}
 	size, _ := q.state()
 	return size
 }

@@ -32,8 +32,14 @@ type Waitable interface {
 // Wait takes nothing out of a queue. If other tasks receive from that queue
 // too, follow it with TryRecv.
 func (e Env) Wait(timeout time.Duration, things ...Waitable) int {
-	if i := firstReady(things); i != TimedOut || timeout <= 0 {
+	if i := firstReady(things); i != TimedOut {
 		return i
+	}
+	if timeout <= 0 {
+		if e.boot != nil {
+			e.kernel().Poll()
+		}
+		return TimedOut
 	}
 	if e.boot == nil {
 		return waitForReal(e, timeout, things)

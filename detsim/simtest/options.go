@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/dst/dst/internal/explore"
+	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/native"
 )
 
@@ -15,6 +16,7 @@ type Option struct{ apply func(*config) }
 type config struct {
 	explore.Options
 	native native.Options
+	limits kernel.Limits
 }
 
 // Seeds sets how many seeds run when no flag says otherwise. The default is 100.

@@ -18,7 +18,10 @@ type simulation struct {
 }
 
 func newSimulation(tb testing.TB, body func(*T), options []Option) *simulation {
-	s := &simulation{tb: tb, body: body, config: config{Options: explore.DefaultOptions()}}
+	s := &simulation{tb: tb, body: body, config: config{Options: explore.DefaultOptions(), limits: kernel.DefaultLimits}}
+	if _, ok := tb.(*testing.B); ok {
+		s.limits.Events = 0 // b.N decides the length
+	}
 	for _, o := range options {
 		o.apply(&s.config)
 	}
@@ -27,11 +30,11 @@ func newSimulation(tb testing.TB, body func(*T), options []Option) *simulation {
 
 // perform carries out one run, for package explore.
 func (s *simulation) perform(setup explore.Setup) *explore.Outcome {
-	setup.Kernel.Blame = blame
+	setup.Kernel.Blame, setup.Kernel.Limits = blame, s.limits
 	k := kernel.New(setup.Kernel)
 	t := &T{
 		tb: s.tb, sim: s, kernel: k, world: world.New(k), outcome: new(explore.Outcome),
-		recorded: k.Recording(), verbose: setup.Verbose, concurrent: setup.Concurrent,
+		recorded: k.Recorded(), verbose: setup.Verbose, concurrent: setup.Concurrent,
 	}
 	t.outcome.Result = native.Run(t.world, s.native, t.main)
 	t.finish()

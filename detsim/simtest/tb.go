@@ -60,7 +60,9 @@ func (o output) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (t *T) logging() bool { return t.recorded || t.verbose }
+func (t *T) logging() bool {
+	return t.kernel.Recording() || t.verbose || t.recorded && t.kernel.Stopped()
+}
 
 func (t *T) log(text string) {
 	text = strings.TrimSuffix(text, "\n")

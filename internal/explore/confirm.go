@@ -38,7 +38,7 @@ func confirm(r *runner, first *Outcome, trace *eventlog.Trace) *finding {
 	if first.Failure == nil {
 		record = nil
 	}
-	second := r.run(first.Trial, record)
+	second := r.run(first.recordingEnd(first.Events), record)
 	switch {
 	case !sameRun(first, second):
 		return explainDivergence(r, first, second, trace)
@@ -72,6 +72,7 @@ func explainDivergence(r *runner, first, second *Outcome, trace *eventlog.Trace)
 func findDivergence(r *runner, tr Trial, trace *eventlog.Trace) string {
 	for range divergenceTries {
 		next := &eventlog.Trace{Head: comparedEvents}
+		tr.RecordFrom, tr.RecordUntil = 0, 0
 		r.run(tr, next.Record)
 		if trace != nil {
 			if a, b, found := eventlog.FirstDifference(trace, next); found {

@@ -34,7 +34,10 @@ func (c *opCounts) widen(ops []kernel.OpCount) map[string]int {
 
 // runFresh performs a trial in a new process.
 func runFresh(r *runner, tr Trial, record func(kernel.Record)) *Outcome {
-	sent := &sweep.Trial{Seed: tr.Seed, MaxEvents: tr.MaxEvents, Plan: sweep.PlanOf(tr.Plan), Record: record != nil, Verbose: r.verbose}
+	sent := &sweep.Trial{
+		Seed: tr.Seed, MaxEvents: tr.MaxEvents, RecordFrom: tr.RecordFrom, RecordUntil: tr.RecordUntil,
+		Plan: sweep.PlanOf(tr.Plan), Record: record != nil, Verbose: r.verbose,
+	}
 	for known := r.ops.widen(nil); ; {
 		sent.Plan.DropOp = tabulate(tr.Plan.DropOp, known)
 		got, err := askFresh(r, sent)
@@ -105,7 +108,7 @@ func runAlone(r *runner, sent *sweep.Trial) *sweep.Outcome {
 	if sent.Record {
 		record = func(e kernel.Record) { got.Records = append(got.Records, e) }
 	}
-	o := r.run(Trial{Seed: sent.Seed, Plan: sent.Plan.Restore(), MaxEvents: sent.MaxEvents}, record)
+	o := r.run(Trial{Seed: sent.Seed, Plan: sent.Plan.Restore(), MaxEvents: sent.MaxEvents, RecordFrom: sent.RecordFrom, RecordUntil: sent.RecordUntil}, record)
 	got.Result, got.Skipped, got.Skip, got.Logs = sweep.ResultOf(o.Result), o.Skipped, o.Skip, o.Logs
 	if o.Failure != nil && sent.Record {
 		for _, a := range o.Attachments {

@@ -38,7 +38,7 @@ func (r reporter) report(e *finding) string {
 	}
 	small := r.shrink(e)
 	tl, story := timeline.NewRecorder(), new(explain.Story)
-	final := r.run(Trial{Seed: small.Seed, Plan: small.Plan(r.Settings)}, func(event kernel.Record) {
+	final := r.run(Trial{Seed: small.Seed, Plan: small.Plan(r.Settings)}.recordingEnd(small.Result.Events), func(event kernel.Record) {
 		if story.Record(event); r.flags.Report != "" {
 			tl.Record(event)
 		}
@@ -65,7 +65,7 @@ func (r reporter) shrink(e *finding) shrink.Shrunk {
 	return shrink.Shrink(ctx, shrink.Problem{
 		Seed: e.Seed, Result: e.Result, Fixed: r.Settings,
 		Run: func(seed uint64, plan kernel.Plan, maxEvents uint64) kernel.Result {
-			return r.run(Trial{seed, plan, maxEvents}, nil).Result
+			return r.run(Trial{Seed: seed, Plan: plan, MaxEvents: maxEvents}, nil).Result
 		},
 	})
 }

@@ -12,10 +12,6 @@ import (
 	"github.com/dst/dst/internal/sim/native"
 )
 
-// instantLimit is how many steps may pass with no time passing: enough for
-// 100,000 tasks to take 20 each, and well under a second of real time.
-const instantLimit = 2_000_000
-
 // runner performs the trials of a test, in this process or in fresh ones.
 type runner struct {
 	*test
@@ -42,11 +38,11 @@ func (r *runner) run(tr Trial, record func(kernel.Record)) *Outcome {
 		return runFresh(r, tr, record)
 	}
 	config := kernel.Config{
-		Seed: tr.Seed, Plan: tr.Plan, Buggify: r.Buggify, Record: r.stopping(record), EventLimit: tr.MaxEvents,
-		TimeLimit: r.TimeLimit, InstantLimit: instantLimit, Watchdog: r.flags.Watchdog,
+		Seed: tr.Seed, Plan: tr.Plan, Buggify: r.Buggify, Record: r.stopping(record), StopAfter: tr.MaxEvents,
+		TimeLimit: r.TimeLimit, Watchdog: r.flags.Watchdog,
 	}
-	if r.benchmark {
-		config.InstantLimit = 0
+	if r.flags.StopAt == 0 {
+		config.RecordFrom, config.RecordUntil = tr.RecordFrom, tr.RecordUntil
 	}
 	o := r.perform(Setup{Kernel: config, Verbose: r.verbose, Concurrent: r.localWorkers() > 1 && !r.alone})
 	o.Trial = tr

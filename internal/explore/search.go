@@ -85,7 +85,9 @@ func try(r *runner, seed, nth uint64) (*Outcome, *finding) {
 		trace = &eventlog.Trace{Head: firstRunEvents}
 		record = trace.Record
 	}
-	o := r.run(r.trialOf(seed), record)
+	trial := r.trialOf(seed)
+	trial.RecordUntil = recordedEvents
+	o := r.run(trial, record)
 	switch {
 	case o.Failure != nil && !kernel.Repeatable(o.Failure.Property):
 		return o, &finding{Outcome: o}

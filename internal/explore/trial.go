@@ -12,6 +12,18 @@ type Trial struct {
 	Plan kernel.Plan
 	// MaxEvents, if not zero, ends the run early, as a pass.
 	MaxEvents uint64
+	// RecordFrom and RecordUntil are those of [kernel.Config].
+	RecordFrom, RecordUntil uint64
+}
+
+// recordedEvents is as much of a long run as is recorded to explain it. Making
+// text for an event, a log line above all, costs far more than the event.
+const recordedEvents = 1 << 19
+
+// recordingEnd returns t, set to record only the end of a run of so many events.
+func (t Trial) recordingEnd(events uint64) Trial {
+	t.RecordFrom, t.RecordUntil = max(events, recordedEvents)-recordedEvents, 0
+	return t
 }
 
 // Setup is a trial, made ready to be performed in this process.

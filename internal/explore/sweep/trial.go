@@ -13,9 +13,10 @@ import (
 
 // Trial asks for one run.
 type Trial struct {
-	Seed, MaxEvents uint64
-	Plan            Plan
-	Record, Verbose bool
+	Seed, MaxEvents         uint64
+	RecordFrom, RecordUntil uint64
+	Plan                    Plan
+	Record, Verbose         bool
 }
 
 // Plan is a [kernel.Plan] that can travel.

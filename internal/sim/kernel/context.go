@@ -3,6 +3,8 @@ package kernel
 import (
 	"context"
 	"time"
+
+	"github.com/dst/dst/internal/sim/stdctx"
 )
 
 // Cancelable is a context that wakes the tasks waiting for it as soon as it ends.
@@ -20,6 +22,7 @@ type Cancelable struct {
 	toOuter  func() // cancels outer with err
 	outer    context.Context
 	release  context.CancelFunc
+	link     stdctx.Link // of outer in a standard parent, which then cancels it at once
 	signal   Signal
 	follows  *Signal // the parent's
 	slot     int     // position in follows.children
@@ -61,6 +64,7 @@ func (p *Proc) NewContext(parent context.Context, deadline time.Time) *Cancelabl
 		c.follows, c.slot = s, len(s.children)
 		s.children = append(s.children, c)
 		if c.signal.polled = s.polled; s.polled {
+			c.link, _ = stdctx.Adopt(parent, c.outer)
 			c.outer = &laggingContext{c.outer, c}
 		}
 	}
@@ -82,6 +86,7 @@ func (c *Cancelable) Cancel(err error) {
 		s.children[last] = nil
 		s.children = s.children[:last]
 	}
+	c.link.Remove()
 	close(c.done)
 	c.toOuter()
 	c.release()

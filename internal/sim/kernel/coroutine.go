@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"unsafe"
+
+	"github.com/dst/dst/internal/sim/goroutine"
 )
 
 // releaseBatch is how many exited coroutines are released at once. Each adds a
@@ -13,7 +15,8 @@ const releaseBatch = 64
 // coroutine is a goroutine that runs one task after another, so that a short
 // task costs neither a new goroutine nor the growth of its stack.
 type coroutine struct {
-	task *Task
+	task  *Task
+	state goroutine.State
 
 	// Plain mode switches through iter.Pull; see switch.go.
 	own         pull // created this goroutine
@@ -56,13 +59,14 @@ func (k *Kernel) newCoroutine() *coroutine {
 	c := &coroutine{}
 	c.suspendedIn, c.own.suspended = &c.own, c
 	leave := func(list *[]*coroutine) {
+		c.state.UnlockThread()
 		k.finish(c.task)
 		k.ended, c.task = c.task, nil
 		*list = append(*list, c)
 		k.switchTo(c, &k.scheduler)
 	}
 	c.own.next, _ = iter.Pull(func(yield func(struct{}) bool) {
-		c.own.yield = yield
+		c.own.yield, c.state = yield, goroutine.Current()
 		if k.liveTasks < manyTasks {
 			growStack(0)
 		}

@@ -21,7 +21,7 @@ const (
 	KindFault                // fault A begins on Host, or NoHost. B: 1 if it has an end. Text: its story
 	KindFaultEnd             // fault A ends on Host, or NoHost. Text: its story
 	KindState                // Host's annotated state changes. Text: "name=value"
-	KindProbe                // Host reaches a probe. Text: its name
+	KindProbe                // Host reaches a probe. A: a hash of its name. Text: that name
 	KindAction               // Host performs a client operation or driver step. Text: what
 	KindLog                  // Host logs Text. Not part of the digest
 	KindFailure              // the run fails. Text: the property. Not part of the digest
@@ -55,6 +55,9 @@ type Record struct {
 // only then, and must otherwise behave the same.
 func (k *Kernel) Recording() bool { return k.record != nil }
 
+// Recorded reports whether any part of the run is recorded.
+func (k *Kernel) Recorded() bool { return k.config.Record != nil }
+
 // Emit adds an event to the run.
 func (k *Kernel) Emit(e Event, text string) {
 	if k.stopped {
@@ -67,8 +70,8 @@ func (k *Kernel) Emit(e Event, text string) {
 	if k.record != nil {
 		k.Note(e, text)
 	}
-	if limit := k.config.EventLimit; limit != 0 && k.events > limit {
-		k.Stop()
+	if k.events >= k.nextCount {
+		k.countEvents()
 	}
 }
 
@@ -77,6 +80,9 @@ func (k *Kernel) emitStep(t *Task) {
 	k.events++
 	if k.record != nil {
 		k.Note(Event{Kind: KindStep, Host: t.proc.Host.ID, Peer: NoHost, A: t.id}, t.name)
+		if k.switches.unfinished != 0 {
+			k.finishStory(t)
+		}
 	}
 }
 

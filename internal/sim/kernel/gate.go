@@ -20,6 +20,9 @@ type Fault struct {
 	Hosts, Peers []string
 	For          time.Duration // zero: until faults stop
 	By           time.Duration // the size of a clock fault
+
+	// Story, if set, tells the fault in words. Only a recorded run sets it.
+	Story string
 }
 
 func (f *Fault) dueAt(now time.Duration, nth int) bool {
@@ -82,6 +85,9 @@ func (g *gate) init(plan Plan) {
 			g.atSites = map[triggerKey][]Fault{}
 		}
 		key := triggerKey{f.Kind, first(f.Hosts), first(f.Peers)}
+		if f.IsSwitch() {
+			key.host = "" // a line's passages are counted over all hosts
+		}
 		g.atSites[key] = append(g.atSites[key], f)
 	}
 	g.setDue()
@@ -128,6 +134,7 @@ func (k *Kernel) applyFaults(idle bool) {
 		f.Time, f.Nth = k.now, k.tick
 		if g.apply(f) {
 			g.passed = append(g.passed, f)
+			k.fold(HashString(f.Kind) + uint64(f.By))
 		}
 	}
 	g.queued = g.queued[:0]

@@ -10,6 +10,9 @@ import "runtime"
 // successor ends the step of t, the caller, and returns the coroutine to switch
 // to. It returns nil if t itself takes the next step.
 func (k *Kernel) successor(t *Task) *coroutine {
+	if !t.co.state.Ordinary() || t.panic != nil {
+		k.beforeSwitch(t)
+	}
 	k.current, k.ended = nil, t
 	plain := k.native == nil
 	var next *Task
@@ -45,7 +48,7 @@ func (k *Kernel) successor(t *Task) *coroutine {
 func (k *Kernel) onlyPickIsDue(t *Task) bool {
 	return len(k.runnable) > 0 && len(k.invariants)|len(t.proc.Host.invariants)|k.watchers == 0 &&
 		!k.stopped && !k.attention && k.now < k.gate.due && k.record == nil &&
-		k.tick+1 != k.config.InstantLimit && !k.poked.Load()
+		k.tick < k.busyAt && !k.poked.Load()
 }
 
 // turnOnTask takes a whole turn on t's stack. The timers and invariants that it

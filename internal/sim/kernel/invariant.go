@@ -1,14 +1,20 @@
 package kernel
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"time"
+)
 
 type invariant struct {
 	name  string
 	check func() error
 	host  *Host
-	// ran says that check has once returned, and starved that it has once been
-	// unwound because it had to wait.
-	ran, starved bool
+	ran   bool // check has once returned
+	// tries counts the times since then that it was unwound because it had to
+	// wait, and starvedAt is when the first was.
+	tries     int
+	starvedAt time.Duration
 }
 
 // wouldBlock is the panic that unwinds code which tries to wait outside any task.
@@ -66,7 +72,7 @@ func (k *Kernel) check(invariants []*invariant) {
 		if err := inv.check(); err != nil {
 			k.Fail(k.config.Blame(inv.name, err))
 		}
-		inv.ran = true
+		inv.ran, inv.tries = true, 0
 	}
 	k.checking = nil
 }
@@ -77,7 +83,9 @@ func (k *Kernel) resumeInvariants() {
 	if inv == nil {
 		return
 	}
-	inv.starved = true
+	if inv.tries++; inv.tries == 1 {
+		inv.starvedAt = k.now
+	}
 	if inv.host != nil {
 		k.check(after(inv.host.invariants, inv))
 	}
@@ -89,11 +97,20 @@ func after(list []*invariant, inv *invariant) []*invariant {
 	return list[slices.Index(list, inv)+1:]
 }
 
+// A run may well end while a lock is held. An invariant counts as unchecked only
+// after starvedTries in a row, over starvedTime or the second half of the run.
+const starvedTries, starvedTime = 100, time.Minute
+
 func (k *Kernel) failStarvedInvariants() {
 	fail := func(list []*invariant) {
 		for _, inv := range list {
-			if inv.starved && !inv.ran {
+			switch starved := k.now - inv.starvedAt; {
+			case inv.tries == 0:
+			case !inv.ran:
 				k.Fail(inv.name, "the invariant never got to run: after every step it would have had to wait")
+			case inv.tries >= starvedTries && (starved >= starvedTime || starved >= k.now/2):
+				k.Fail(inv.name, fmt.Sprintf("the invariant did not get to run in the last %v: "+
+					"after each of %d steps it would have had to wait", starved, inv.tries))
 			}
 		}
 	}

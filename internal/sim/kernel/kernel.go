@@ -16,6 +16,8 @@ package kernel
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/dst/dst/internal/sim/goroutine"
 )
 
 // Config describes one run. A zero limit means no limit.
@@ -27,16 +29,18 @@ type Config struct {
 	// Record, if set, is called with each event as it happens. It must not
 	// call back into the kernel: recording never changes a run.
 	Record func(Record)
+	// RecordFrom and RecordUntil, if not zero, narrow that to the events between
+	// about these numbers, which spares a long run the cost of making text.
+	RecordFrom, RecordUntil uint64
 
 	// Blame turns an invariant's error into a property and a message.
 	Blame func(invariant string, err error) (property, message string)
 
 	// TimeLimit bounds simulated time.
 	TimeLimit time.Duration
-	// EventLimit ends the run, as a pass, after about this many events.
-	EventLimit uint64
-	// InstantLimit bounds the steps taken without time advancing.
-	InstantLimit int
+	Limits    Limits
+	// StopAfter ends the run, as a pass, after about this many events.
+	StopAfter uint64
 	// Watchdog bounds the real time for which one step may block.
 	Watchdog time.Duration
 }
@@ -51,6 +55,8 @@ type Result struct {
 
 	Settings []Setting // in order of first use
 	Faults   []Fault   // those that passed the gate, in order
+	// Switches are the preemptions that the seed chose, unless they were too many.
+	Switches []Fault
 	Ops      []OpCount // in order of first use
 	Coverage []Count   // indexed like Sites; may be shorter
 }
@@ -60,6 +66,7 @@ type Kernel struct {
 	// What every switch reads comes first, to share cache lines.
 	now       time.Duration
 	tick      int // scheduler turns since time last moved
+	busyAt    int // the tick at which time moves even if tasks are runnable
 	current   *Task
 	ended     *Task      // took the last step, after which no invariant has run yet
 	chosen    *Task      // picked on a task's stack, for the scheduler's goroutine to start
@@ -90,14 +97,27 @@ type Kernel struct {
 	invariants []*invariant
 	checking   *invariant // is running, or was unwound because it had to wait
 	polled     []*Proc    // may have cancelled a watched context; see poll.go
-	watchers   int        // processes that have watched a context
+	watchers   int        // contexts that must be polled
 	moments    []func(Moment)
 	announcer  *Task // is announcing a moment, perhaps from the middle of a device's work
 	describing int   // depth of calls to Describe
 	failure    *Failure
 	cutShort   bool // Stop ended the run before the test's function returned
 
+	sawPanic bool // some task has waited in the middle of a panic
+
+	cancelled       cancellations
+	watchedContexts int
+
+	// What the limits count.
+	nextCount         uint64 // of events, at which countEvents is due
+	idleAt            uint64 // the number of events when time last moved for want of a task to run
+	busyEvents        uint64 // the same, when it last moved although there was one
+	eventless         uint64 // turns since then
+	inNetwork, onDisk int64
+
 	gate     gate
+	switches switchState
 	sites    siteState
 	settings []Setting
 
@@ -109,10 +129,12 @@ type Kernel struct {
 
 // New returns a kernel with no hosts.
 func New(config Config) *Kernel {
-	k := &Kernel{config: config, record: config.Record}
+	k := &Kernel{config: config, busyAt: freeTurns}
+	k.countEvents()
 	k.pickSalt = k.hash("scheduler")
 	k.ties = k.Stream("ties")
 	k.gate.init(config.Plan)
+	k.switches = switchState{run: runs.Add(1), listed: k.Fixed(SettingSwitches) == SwitchesListed}
 	k.sites.on = unit(k.hash("buggify")) < config.Buggify.Runs
 	return k
 }
@@ -120,6 +142,7 @@ func New(config Config) *Kernel {
 // Run runs main as the first task of p, and returns when main has returned or
 // the run has failed. Every other task is then ended.
 func (k *Kernel) Run(p *Proc, main func()) Result {
+	goroutine.Prepare()
 	k.main = p.Go("main", main)
 	done := make(chan struct{})
 	go k.schedule(done)
@@ -136,6 +159,9 @@ func (k *Kernel) result() Result {
 	r := Result{
 		Failure: k.failure, Digest: k.digest, Events: k.events, Time: k.now,
 		Settings: k.settings, Faults: k.gate.passed, Ops: k.gate.ops, Coverage: k.sites.counts,
+	}
+	if len(k.switches.made) <= maxSwitches {
+		r.Switches = k.switches.made
 	}
 	for _, h := range k.hosts {
 		r.Hosts = append(r.Hosts, h.Name)

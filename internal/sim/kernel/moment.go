@@ -47,6 +47,9 @@ func (p *Proc) SetState(name, text string, number int64) {
 			shown += strconv.FormatInt(number, 10)
 		}
 	}
+	if !k.stopped {
+		k.fold(HashString(name))
+	}
 	k.Emit(e, shown)
 	k.Moment(p.Host, name, text)
 }

@@ -3,6 +3,7 @@ package kernel
 import (
 	"unsafe"
 
+	"github.com/dst/dst/internal/sim/goroutine"
 	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
@@ -63,6 +64,7 @@ func (n *nativeState) newCoroutine() *coroutine {
 			n.exited = c
 			n.leave(c.task)
 		}()
+		c.state = goroutine.Current()
 		for {
 			t := c.task
 			k.runBody(t)

@@ -1,33 +1,83 @@
 package kernel
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
 
-// A context made by context.WithCancel can announce its end only by starting a
-// real goroutine. So the kernel polls the ones that tasks wait for, each time
-// that no task can run. To keep that cheap it polls only the processes that have
-// been "touched": those that may have cancelled something since the last poll.
+	"github.com/dst/dst/internal/sim/stdctx"
+)
 
-type watchSet struct {
-	list    []*watched
-	byDone  map[<-chan struct{}]*watched
-	touched bool
-}
+// Tasks may wait for contexts that the kernel did not make. It acts on their end
+// when no task can run, before time moves on. Those of package context report it
+// themselves, through package stdctx. Any other kind is polled, but only in the
+// processes that have been "touched": those that may have cancelled something
+// since the last poll.
 
+// watched is a context that a task has waited for.
 type watched struct {
 	ctx    context.Context
+	proc   *Proc
+	number int // in order of first use
+	link   stdctx.Link
 	signal Signal
 }
 
+type watchSet struct {
+	byDone  map[<-chan struct{}]*watched
+	foreign []*watched // those that must be polled
+	touched bool
+}
+
+// cancellations is the watched contexts that have reported their end. It has a
+// lock because a goroutine outside the simulation may cancel one.
+type cancellations struct {
+	any  atomic.Bool
+	mu   sync.Mutex
+	list []*watched
+}
+
+func (c *cancellations) add(w *watched) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.list = append(c.list, w)
+	c.any.Store(true)
+}
+
+// take sorts the list, since a context cancels its children in map order.
+func (c *cancellations) take() (list []*watched) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	list, c.list = c.list, nil
+	c.any.Store(false)
+	slices.SortFunc(list, func(a, b *watched) int { return cmp.Compare(a.number, b.number) })
+	return list
+}
+
 func (p *Proc) watchContext(ctx context.Context, done <-chan struct{}) *Signal {
+	k := p.Kernel
 	if p.watched == nil {
 		p.watched = &watchSet{byDone: map[<-chan struct{}]*watched{}}
-		p.Kernel.watchers++
+		p.OnKill(func() {
+			for _, w := range p.watched.byDone {
+				w.link.Remove()
+			}
+		})
 	}
-	w := p.watched.byDone[done]
-	if w == nil {
-		w = &watched{ctx: ctx, signal: Signal{polled: true}}
-		p.watched.byDone[done] = w
-		p.watched.list = append(p.watched.list, w)
+	set := p.watched
+	w := set.byDone[done]
+	if w != nil {
+		return &w.signal
+	}
+	k.watchedContexts++
+	w = &watched{ctx: ctx, proc: p, number: k.watchedContexts, signal: Signal{polled: true}}
+	set.byDone[done] = w
+	var reports bool
+	if w.link, reports = stdctx.Notify(ctx, func() { k.cancelled.add(w) }); !reports {
+		set.foreign = append(set.foreign, w)
+		k.watchers++
 	}
 	return &w.signal
 }
@@ -59,28 +109,35 @@ func (k *Kernel) touchAll() {
 	}
 }
 
-// poll reports whether it made a task runnable.
+// poll wakes the waiters of contexts that have ended, and reports whether any
+// task is runnable.
 func (k *Kernel) poll() bool {
-	for i := 0; i < len(k.polled); i++ {
-		p := k.polled[i]
-		set := p.watched
-		set.touched = false
-		kept := set.list[:0]
-		for _, w := range set.list {
-			if err := w.ctx.Err(); err != nil {
-				w.signal.raise(err)
-			}
-			if w.signal.Waiters.Empty() && len(w.signal.children) == 0 {
-				delete(set.byDone, w.ctx.Done())
-			} else {
-				kept = append(kept, w)
-			}
+	for k.cancelled.any.Load() || len(k.polled) > 0 {
+		for _, w := range k.cancelled.take() {
+			delete(w.proc.watched.byDone, w.ctx.Done())
+			w.signal.raise(w.ctx.Err())
 		}
-		clear(set.list[len(kept):])
-		set.list = kept
+		for i := 0; i < len(k.polled); i++ {
+			k.pollForeign(k.polled[i].watched)
+		}
+		k.polled = k.polled[:0]
 	}
-	k.polled = k.polled[:0]
 	return len(k.runnable) > 0
+}
+
+func (k *Kernel) pollForeign(set *watchSet) {
+	set.touched = false
+	set.foreign = slices.DeleteFunc(set.foreign, func(w *watched) bool {
+		if err := w.ctx.Err(); err != nil {
+			w.signal.raise(err)
+		}
+		unused := w.signal.Waiters.Empty() && len(w.signal.children) == 0
+		if unused {
+			delete(set.byDone, w.ctx.Done())
+			k.watchers--
+		}
+		return unused
+	})
 }
 
 func (k *Kernel) pollAll() bool {

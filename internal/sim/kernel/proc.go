@@ -17,6 +17,7 @@ type Host struct {
 	ID   HostID
 	Name string
 
+	alone      []string // just its name, for the faults that strike it
 	proc       *Proc
 	invariants []*invariant
 	triggers   []*Trigger // of users' sites, by site index
@@ -43,7 +44,7 @@ type Proc struct {
 
 // AddHost adds a host with no process.
 func (k *Kernel) AddHost(name string) *Host {
-	h := &Host{ID: HostID(len(k.hosts)), Name: name}
+	h := &Host{ID: HostID(len(k.hosts)), Name: name, alone: []string{name}}
 	k.hosts = append(k.hosts, h)
 	return h
 }

@@ -8,13 +8,18 @@ const (
 	PropertyDeadlock  = "Deadlock"
 	PropertyLivelock  = "Livelock"
 	PropertyTimeLimit = "Time limit"
+	// The next three are runs that passed their Limits.
+	PropertyEventLimit  = "Event limit"
+	PropertyTaskLimit   = "Task limit"
+	PropertyMemoryLimit = "Memory limit"
 	// PropertyExit is a call of os.Exit by the test itself.
 	PropertyExit = "Exit"
 	// PropertyEscape is real I/O by a simulated goroutine.
 	PropertyEscape = "Escape"
 	// PropertySimulator is a bug in detsim.
 	PropertySimulator = "Simulator"
-	// PropertySetting is a fixed setting whose text does not parse.
+	// PropertySetting is a fixed setting whose text does not parse, or a setting
+	// that is asked for with two ranges.
 	PropertySetting = "Setting"
 	// PropertyStuck is a step that never ended. Its goroutines are still there.
 	PropertyStuck = "Stuck"

@@ -60,9 +60,8 @@ func (k *Kernel) turn(onTask bool) *Task {
 		}
 		k.progress()
 		switch {
-		case k.tick+1 == k.config.InstantLimit:
-			k.failLivelock()
-			return nil
+		case k.tick >= k.busyAt:
+			k.passBusyTime()
 		case len(k.runnable) == 0:
 			k.tick++
 			k.advance()
@@ -123,7 +122,12 @@ func (k *Kernel) attend() {
 // advance runs when no task can: it moves time to the next event and fires
 // every timer that is due then.
 func (k *Kernel) advance() {
-	if len(k.polled) > 0 && k.poll() {
+	if k.events >= k.nextCount {
+		if k.countEvents(); k.stopped {
+			return
+		}
+	}
+	if (len(k.polled) > 0 || k.cancelled.any.Load()) && k.poll() {
 		return
 	}
 	if k.gate.due <= k.now && k.timers.next() > k.now {
@@ -143,20 +147,12 @@ func (k *Kernel) advance() {
 				"the test had not returned after %v of simulated time; if it needs longer, use simtest.TimeLimit", limit))
 			return
 		}
-		k.now, k.tick = next, 0
+		k.now, k.tick, k.busyAt, k.idleAt = next, 0, freeTurns, k.events
+	} else if k.tick >= freeIdleTurns {
+		k.passBusyTime()
+		return
 	}
 	k.fireTimers()
-}
-
-func (k *Kernel) failLivelock() {
-	k.Fail(PropertyLivelock, fmt.Sprintf("%d steps ran without simulated time advancing", k.tick+1))
-	k.wantStacks(k.runnable)
-	for k.timers.next() <= k.now {
-		t := k.timers.first()
-		if k.timers.remove(t); t.task != nil {
-			t.task.wantStack = true
-		}
-	}
 }
 
 // failStalled reports every waiting task, the test's own first.
@@ -181,7 +177,7 @@ func (k *Kernel) shutDown() {
 	if !k.cutShort {
 		k.failStarvedInvariants()
 	}
-	k.record = nil
+	k.record, k.config.Record = nil, nil
 	for _, h := range k.hosts {
 		if h.proc != nil {
 			h.proc.Kill()

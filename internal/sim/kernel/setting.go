@@ -25,7 +25,7 @@ func (s Setting) Value() string { return s.Format(s.N) }
 // that range.
 func (k *Kernel) Int(name string, lo, hi int64) int64 {
 	return k.setting(
-		Setting{Name: name, Min: lo, Format: func(n int64) string { return strconv.FormatInt(n, 10) }},
+		Setting{Name: name, Min: lo, Format: func(n int64) string { return strconv.FormatInt(n, 10) }}, hi,
 		func(r Rand) int64 { return lo + int64(below(r.Uint64(), uint64(hi-lo)+1)) },
 		func(text string) (int64, error) {
 			n, err := strconv.ParseInt(text, 10, 64)
@@ -40,7 +40,7 @@ func (k *Kernel) Int(name string, lo, hi int64) int64 {
 // easy to read.
 func (k *Kernel) Duration(name string, lo, hi time.Duration) time.Duration {
 	return time.Duration(k.setting(
-		Setting{Name: name, Min: int64(lo), IsDuration: true, Format: func(n int64) string { return DurationText(time.Duration(n)) }},
+		Setting{Name: name, Min: int64(lo), IsDuration: true, Format: func(n int64) string { return DurationText(time.Duration(n)) }}, int64(hi),
 		func(r Rand) int64 { return int64(max(lo, RoundDown(r.Spread(lo, hi)))) },
 		func(text string) (int64, error) {
 			d, err := time.ParseDuration(strings.ToLower(text))
@@ -67,7 +67,7 @@ func RoundDown(d time.Duration) time.Duration {
 // choice makes it likelier.
 func (k *Kernel) Choice(name string, choices []string) int {
 	return int(k.setting(
-		Setting{Name: name, Format: func(n int64) string { return choices[n] }},
+		Setting{Name: name, Format: func(n int64) string { return choices[n] }}, int64(len(choices)-1),
 		func(r Rand) int64 { return int64(slices.Index(choices, choices[r.IntN(len(choices))])) },
 		func(text string) (int64, error) {
 			i := slices.Index(choices, text)
@@ -94,9 +94,9 @@ func (k *Kernel) findSetting(name string) int {
 	return slices.IndexFunc(k.settings, func(s Setting) bool { return s.Name == name })
 }
 
-func (k *Kernel) setting(s Setting, draw func(Rand) int64, parse func(string) (int64, error)) int64 {
+func (k *Kernel) setting(s Setting, hi int64, draw func(Rand) int64, parse func(string) (int64, error)) int64 {
 	text, fixed := k.config.Plan.Settings[s.Name]
-	known := k.findSetting(s.Name)
+	known, chosen := k.findSetting(s.Name), fixed
 	if known >= 0 {
 		text, fixed = k.settings[known].Value(), true
 	}
@@ -110,6 +110,9 @@ func (k *Kernel) setting(s Setting, draw func(Rand) int64, parse func(string) (i
 	}
 	if known < 0 {
 		k.settings = append(k.settings, s)
+	} else if !chosen && (s.N < s.Min || s.N > hi) {
+		k.Fail(PropertySetting, fmt.Sprintf("setting %s was drawn as %s, and is now asked for from %s to %s; give each range its own name",
+			s.Name, text, s.Format(s.Min), s.Format(hi)))
 	}
 	return s.N
 }

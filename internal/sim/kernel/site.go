@@ -22,6 +22,7 @@ type Site struct {
 	Rate float64
 
 	index int
+	hash  uint64 // of the name
 }
 
 // registry holds the sites of the whole program. Its order depends on which tests
@@ -45,7 +46,7 @@ func Register(s Site) *Site {
 	if registry.byName == nil {
 		registry.byName = map[string]*Site{}
 	}
-	s.index = len(registry.sites)
+	s.index, s.hash = len(registry.sites), HashString(s.Name)
 	registry.sites = append(registry.sites, &s)
 	registry.byName[s.Name] = &s
 	return &s
@@ -91,7 +92,7 @@ func (p *Proc) Hit(s *Site) {
 		return
 	}
 	k.count(s).Reached++
-	k.Emit(Event{Kind: KindProbe, Host: p.Host.ID, Peer: NoHost}, s.Name)
+	k.Emit(Event{Kind: KindProbe, Host: p.Host.ID, Peer: NoHost, A: int64(s.hash >> 32)}, s.Name)
 	k.Moment(p.Host, s.Name, "")
 }
 

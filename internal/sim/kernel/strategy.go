@@ -22,15 +22,6 @@ func (k *Kernel) UsePriorities(period int) {
 	k.priority = &priorities{ranks: k.Stream("ranks"), drops: k.Stream("drops"), period: period}
 }
 
-// Preempt ends the running task's step at a point where it need not wait, so
-// that the strategy may pick another. A task that is announcing a moment goes
-// on, since a device may be half way through a change.
-func (k *Kernel) Preempt() {
-	if len(k.runnable) > 0 && k.announcer != k.current {
-		k.requeue(k.blockable())
-	}
-}
-
 func (p *priorities) demote(t *Task) {
 	p.lowest--
 	t.rank = p.lowest

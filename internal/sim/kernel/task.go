@@ -26,6 +26,11 @@ type Task struct {
 	id    int64
 	rank  int64 // under the priority strategy; zero until it is drawn
 	state taskState
+	panic any // what it was panicking with when it last waited
+
+	// Its operations in the instant computedAt, and those not yet charged for.
+	computedAt  time.Duration
+	ops, unpaid int64
 
 	wantStack  bool // a failure needs its stack, which it adds as it is ended
 	slot       int  // position in proc.tasks
@@ -45,6 +50,7 @@ func (p *Proc) Go(name string, f func()) *Task {
 		t.state = taskDone
 		return t
 	}
+	k.admitTask()
 	k.nextTask++
 	k.liveTasks++
 	t.id, t.slot, t.alarm.task = k.nextTask, len(p.tasks), t
@@ -167,7 +173,7 @@ func (k *Kernel) finish(t *Task) {
 	t.proc.remove(t)
 	t.joiners.WakeAll()
 	if t == k.main {
-		k.stopped = true
+		k.endAfterPanics(k.After(panicGrace))
 	}
 }
 

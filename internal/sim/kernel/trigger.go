@@ -57,13 +57,14 @@ func (t *Trigger) fire() bool {
 	case !t.stream.Chance(t.chance):
 		return false
 	}
-	f := Fault{Time: t.at, Nth: t.nth, Site: true, Kind: t.site.Name, Hosts: []string{t.host.Name}}
+	f := Fault{Time: t.at, Nth: t.nth, Site: true, Kind: t.site.Name, Hosts: t.host.alone}
 	e := Event{Kind: KindFault, Host: t.host.ID, Peer: NoHost, A: k.NextFaultID()}
 	if t.peer != nil {
-		f.Peers, e.Peer = []string{t.peer.Name}, t.peer.ID
+		f.Peers, e.Peer = t.peer.alone, t.peer.ID
 	}
 	k.gate.passed = append(k.gate.passed, f)
 	k.count(t.site).Fired++
+	k.fold(t.site.hash)
 	k.Emit(e, t.site.Name)
 	return true
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/module"
 )
 
@@ -16,6 +17,7 @@ import (
 type callSite struct {
 	pc                 uintptr
 	position, taskName string
+	point              kernel.SwitchPoint
 	inRuntime          bool
 	// switchable says that a task may be preempted here.
 	switchable bool
@@ -55,6 +57,7 @@ func newSite(pc uintptr) *callSite {
 	file, line := f.FileLine(pc - 1)
 	pkg := packageOf(f.Name())
 	s := &callSite{pc: pc, position: fmt.Sprintf("%s:%d", path.Base(file), line), inRuntime: pkg == "runtime"}
+	s.point.Position = s.position
 	s.taskName = "go " + s.position
 	if f.Name() == "time.goFunc" || strings.HasPrefix(f.Name(), "context.(*afterFuncCtx)") {
 		s.taskName = pkg + ".AfterFunc"

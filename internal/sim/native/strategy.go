@@ -24,7 +24,5 @@ func switchPoint(pc uintptr) {
 	if t == nil || s.k.Describing() || !siteAt(pc).switchable || taskOf(t).sharedLocks > 0 {
 		return
 	}
-	if s.switches.IntN(s.switchOdds) == 0 {
-		s.k.Preempt()
-	}
+	s.k.Preempt(&siteAt(pc).point, s.switches.IntN(s.switchOdds) == 0)
 }

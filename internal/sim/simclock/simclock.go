@@ -118,12 +118,22 @@ type procClock struct {
 	proc *kernel.Proc
 }
 
+func (c *procClock) Now() time.Time {
+	c.kernel.Poll()
+	return c.Device.Now()
+}
+
+func (c *procClock) Monotonic() time.Duration {
+	c.kernel.Poll()
+	return c.Device.Monotonic()
+}
+
 func (c *procClock) Sleep(d time.Duration) {
 	if c.proc.Dead() {
 		d = kernel.Never
 	}
 	// This spells out SleepFor, since each frame around a switch costs a misprediction.
-	start, until := c.kernel.Now(), c.Monotonic()+max(d, 0)
+	start, until := c.kernel.Now(), c.Device.Monotonic()+max(d, 0)
 	for due, early := c.Due(d), true; early; due, early = c.Rest(until) {
 		if c.kernel.ParkUntil("a sleep to end", due); c.since < start {
 			return // the drift has not changed
@@ -143,11 +153,11 @@ func (c *procClock) AfterFunc(d time.Duration, f func()) clock.Timer {
 }
 
 func (c *procClock) Every(period time.Duration, f func()) clock.Timer {
-	return ticker.Start(c.Monotonic, c.AfterFunc, period, f)
+	return ticker.Start(c.Device.Monotonic, c.AfterFunc, period, f)
 }
 
 func (c *procClock) WithTimeout(parent context.Context, d time.Duration) (context.Context, context.CancelFunc) {
-	ctx := c.proc.NewContext(parent, c.Now().Add(d))
+	ctx := c.proc.NewContext(parent, c.Device.Now().Add(d))
 	t := &timer{clock: c}
 	t.entry.Fire = func() {
 		if t.expired() {
@@ -168,7 +178,7 @@ func (c *procClock) WithTimeout(parent context.Context, d time.Duration) (contex
 }
 
 func (c *procClock) WithDeadline(parent context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
-	return c.WithTimeout(parent, deadline.Sub(c.Now()))
+	return c.WithTimeout(parent, deadline.Sub(c.Device.Now()))
 }
 
 type timer struct {
@@ -191,7 +201,7 @@ func (t *timer) Stop() bool { return t.clock.kernel.Disarm(&t.entry) }
 func (t *timer) Reset(d time.Duration) bool {
 	armed := t.entry.Armed()
 	if !t.clock.proc.Dead() {
-		t.until = t.clock.Monotonic() + max(d, 0)
+		t.until = t.clock.Device.Monotonic() + max(d, 0)
 		t.clock.kernel.Arm(&t.entry, t.clock.Due(d))
 	}
 	return armed

@@ -37,7 +37,7 @@ type host struct {
 
 func run(tb testing.TB, config kernel.Config, test func(*lab)) kernel.Result {
 	tb.Helper()
-	config.InstantLimit, config.TimeLimit = 1_000_000, 1000*time.Hour
+	config.TimeLimit = 1000 * time.Hour
 	k := kernel.New(config)
 	l := &lab{TB: tb, Network: simnet.New(k), k: k, main: k.Boot(k.AddHost("test"))}
 	l.a, l.b = l.addHost("a"), l.addHost("b")

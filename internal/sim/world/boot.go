@@ -68,7 +68,7 @@ var discard = slog.New(slog.DiscardHandler)
 
 // newLogger writes into the event log, which has the simulated time.
 func newLogger(p *kernel.Proc) *slog.Logger {
-	if !p.Kernel.Recording() {
+	if !p.Kernel.Recorded() {
 		return discard
 	}
 	return slog.New(describingHandler{p.Kernel, slog.NewTextHandler(logWriter{p}, &slog.HandlerOptions{
@@ -87,6 +87,8 @@ type describingHandler struct {
 	kernel *kernel.Kernel
 	slog.Handler
 }
+
+func (h describingHandler) Enabled(context.Context, slog.Level) bool { return h.kernel.Recording() }
 
 func (h describingHandler) Handle(ctx context.Context, r slog.Record) (err error) {
 	h.kernel.Describe(func() { err = h.Handler.Handle(ctx, r) })

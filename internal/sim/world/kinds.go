@@ -76,6 +76,9 @@ func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
 
 // Story tells a fault in words, without its time.
 func Story(f kernel.Fault) string {
+	if f.Story != "" {
+		return f.Story
+	}
 	hosts, peers := strings.Join(f.Hosts, ", "), strings.Join(f.Peers, ", ")
 	kind, ok := kinds[f.Kind]
 	if f.Site || !ok {

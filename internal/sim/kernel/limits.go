@@ -1,0 +1,96 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+)
+
+// Limits end a runaway run with a failure, before it takes all the machine's time
+// or memory. Zero means no limit.
+type Limits struct {
+	Events uint64
+	// Tasks is how many may be alive at once.
+	Tasks int
+	// NetworkBytes and DiskBytes bound the memory that those devices hold, on all
+	// hosts together.
+	NetworkBytes, DiskBytes int64
+}
+
+// DefaultLimits are each reached within seconds, and within 6 GB of address space.
+// DiskBytes has room for one full disk.
+var DefaultLimits = Limits{Events: 50_000_000, Tasks: 500_000, NetworkBytes: 1 << 30, DiskBytes: 4<<30 + 256<<20}
+
+// HoldInNetwork counts bytes that the network has taken or, if negative, freed.
+// Past the limit it fails the run, and does not return to a task.
+func (k *Kernel) HoldInNetwork(bytes int64) {
+	if k.inNetwork += bytes; bytes > 0 && k.inNetwork > k.config.Limits.NetworkBytes {
+		k.failMemory("the network holds", k.config.Limits.NetworkBytes)
+	}
+}
+
+// HoldOnDisk is HoldInNetwork for the disks.
+func (k *Kernel) HoldOnDisk(bytes int64) {
+	if k.onDisk += bytes; bytes > 0 && k.onDisk > k.config.Limits.DiskBytes {
+		k.failMemory("the disks hold", k.config.Limits.DiskBytes)
+	}
+}
+
+func (k *Kernel) failMemory(who string, limit int64) {
+	if limit > 0 {
+		k.failRunaway(PropertyMemoryLimit, fmt.Sprintf(
+			"%s more than %d MiB; if the test needs more, use simtest.MemoryLimit", who, limit>>20))
+	}
+}
+
+// admitTask precedes the start of each.
+func (k *Kernel) admitTask() {
+	if limit := k.config.Limits.Tasks; limit > 0 && k.liveTasks >= limit {
+		k.failRunaway(PropertyTaskLimit, fmt.Sprintf(
+			"%d goroutines are alive at once; if the test needs more, use simtest.TaskLimit", limit))
+	}
+}
+
+// failRunaway also ends the running task, which may never wait of its own accord.
+func (k *Kernel) failRunaway(property, message string) {
+	if k.current == nil {
+		k.Fail(property, message)
+		return
+	}
+	k.FailHere(property, message)
+	if !k.current.proc.dead {
+		k.Exit()
+	}
+}
+
+// countEvents acts on the numbers of events at which something changes: the
+// limits, and the ends of the recorded part of the run. Callers first compare
+// with nextCount, but only in a device or when time moves, to keep that off the
+// path of a switch.
+func (k *Kernel) countEvents() {
+	c, n := &k.config, k.events
+	k.nextCount = math.MaxUint64
+	passed := func(count uint64) bool {
+		if count > n {
+			k.nextCount = min(k.nextCount, count)
+		}
+		return count <= n
+	}
+	begun, over := passed(c.RecordFrom), c.RecordUntil != 0 && passed(c.RecordUntil)
+	if k.record = nil; begun && !over {
+		k.record = c.Record
+	}
+	switch {
+	case c.StopAfter != 0 && passed(c.StopAfter+1):
+		k.Stop()
+	case c.Limits.Events == 0 || !passed(c.Limits.Events):
+	case n-k.idleAt >= c.Limits.Events/2 && k.current == nil:
+		k.failLivelock()
+	default:
+		message := fmt.Sprintf("the test had not returned after %d events; if it needs more, use simtest.EventLimit", c.Limits.Events)
+		if k.current == nil {
+			k.failStalled(PropertyEventLimit, message)
+		} else {
+			k.failRunaway(PropertyEventLimit, message)
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package kernel
+
+import (
+	"fmt"
+	"time"
+)
+
+// A panic fails a run when it reaches the top of its task. If a deferred call
+// waits, the test's function may return before that, and the panic must not be
+// lost. A later deferred call may yet recover it, so the run goes on for a while.
+
+const panicGrace, panicLook = time.Minute, 100 * time.Millisecond
+
+// beforeSwitch handles the rare states in which a task may end a step.
+func (k *Kernel) beforeSwitch(t *Task) {
+	// The runtime refuses to switch from a goroutine that is locked to its thread,
+	// and tasks share one thread anyway.
+	t.co.state.UnlockThread()
+	if t.panic = t.co.state.Panic(); t.panic != nil {
+		k.sawPanic = true
+	}
+}
+
+// endAfterPanics ends the run, whose main task has returned, as soon as no task
+// is in the middle of a panic.
+func (k *Kernel) endAfterPanics(giveUp time.Duration) {
+	t := k.panickingTask()
+	switch {
+	case t == nil || k.stopped:
+		k.stopped = true
+	case k.now >= giveUp:
+		k.Fail(PropertyPanic, fmt.Sprintf("%v\nThe panic had yet to end its goroutine, whose deferred call was still waiting.", t.panic))
+		k.failure.Host, t.wantStack = t.proc.Host.Name, true
+	default:
+		k.CloseGate()
+		k.Later(panicLook, func() { k.endAfterPanics(giveUp) })
+	}
+}
+
+func (k *Kernel) panickingTask() *Task {
+	for _, h := range k.hosts {
+		if k.sawPanic && h.proc != nil {
+			for _, t := range h.proc.tasks {
+				if t.panic != nil {
+					return t
+				}
+			}
+		}
+	}
+	return nil
+}
