@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"sync"
 
 	"github.com/gofrs/flock"
 )
@@ -64,5 +65,17 @@ func (realFS) Lock(name string) (io.Closer, error) {
 	if !held {
 		return nil, &fs.PathError{Op: "lock", Path: name, Err: ErrLocked}
 	}
-	return lock, nil
+	heldLocks.Store(lock, nil)
+	return realLock{lock}, nil
+}
+
+// heldLocks keeps each lock's file from the garbage collector, which would close
+// it, and so release a lock that its owner means to hold until the process ends.
+var heldLocks sync.Map
+
+type realLock struct{ lock *flock.Flock }
+
+func (l realLock) Close() error {
+	defer heldLocks.Delete(l.lock)
+	return l.lock.Close()
 }

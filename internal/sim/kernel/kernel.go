@@ -99,6 +99,7 @@ type Kernel struct {
 	polled     []*Proc    // may have cancelled a watched context; see poll.go
 	watchers   int        // contexts that must be polled
 	moments    []func(Moment)
+	atEnd      []func()
 	announcer  *Task // is announcing a moment, perhaps from the middle of a device's work
 	describing int   // depth of calls to Describe
 	failure    *Failure

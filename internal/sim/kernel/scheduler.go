@@ -188,6 +188,9 @@ func (k *Kernel) shutDown() {
 		k.native.finally()
 	}
 	k.releaseCoroutines()
+	for _, f := range k.atEnd {
+		f()
+	}
 	if k.liveTasks != 0 {
 		k.Fail(PropertySimulator, fmt.Sprintf("%d tasks outlived the run", k.liveTasks))
 	}

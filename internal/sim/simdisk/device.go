@@ -2,7 +2,9 @@
 //
 // Fault model: reads see every write at once, but a file's bytes and length are
 // durable only once a sync that began after them has succeeded, and a name only
-// once its directory has been synced. The death of a process loses nothing.
+// once its directory has been synced (but see guarantees.go). The death of a
+// process loses nothing.
+//
 // On power loss the bytes that are not durable are kept, lost or garbled, sector
 // by sector, and changes of names are kept or lost, each as a whole. Durable
 // bytes are safe, even in a sector that was being written. Calls may fail or
@@ -11,22 +13,17 @@
 // The disk holds one copy of everything, as reads see it, and a record of how
 // to undo each change that is not yet durable. So a sync only forgets records,
 // and the work falls on power loss, which is rare.
+//
+// Process and File are the disk as Linux's system calls see it, with bare errnos.
+// Package linux decodes calls onto them, and env.go builds package os's behaviour
+// on them for detsim.Env.
 package simdisk
 
 import (
 	"io/fs"
 
-	"github.com/dst/dst/detsim/disk"
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/simclock"
-)
-
-// Files live in memory, so a runaway writer gets an error before the test dies.
-const (
-	// MaxFileSize bounds a file's length. Beyond it lies EFBIG.
-	MaxFileSize = 1 << 30
-	// Capacity bounds the total length of a disk's files. Beyond it lies ENOSPC.
-	Capacity = 4 << 30
 )
 
 // Device is one host's disk. It outlives the host's processes.
@@ -37,17 +34,25 @@ type Device struct {
 
 	stalls, fills int
 	unstalled     kernel.WaitList
+	injected      int64
+	// servesCalls says that the host runs processes, which changes the defaults
+	// in guarantees.go.
+	servesCalls bool
 
 	*volume // nil until first used, since many hosts never touch their disk
 }
 
 type volume struct {
-	root    *inode
-	inodes  int64 // how many were ever made
-	used    int64 // total length of the files that have a name
-	journal journal
-	timing  timing
-	faults  faults
+	root      *inode
+	inodes    []*inode // all that hold memory
+	lastInode int64
+	blocks    int64 // that files take
+	memory    memory
+	undoBytes int64 // see recount
+	scratch   []byte
+	journal   journal
+	timing    timing
+	faults    faults
 }
 
 // New returns an empty disk.
@@ -56,12 +61,22 @@ func New(k *kernel.Kernel, h *kernel.Host, c *simclock.Device) *Device {
 }
 
 func (d *Device) format() {
-	d.volume = &volume{faults: newFaults(d.kernel, d.host)}
-	d.root = d.newInode(fs.ModeDir | fs.ModePerm)
+	if d.volume == nil {
+		d.volume = &volume{memory: memory{kernel: d.kernel}, faults: newFaults(d.kernel, d.host)}
+		d.root = d.newInode(fs.ModeDir | fs.ModePerm&^defaultUmask)
+		d.root.links = 1
+	}
 }
 
-// For returns the disk as p uses it. Its open files and locks end with p.
-func (d *Device) For(p *kernel.Proc) disk.FS { return &procFS{d, p} }
+// InjectedErrors counts the calls that a site or a disk-full fault has made fail,
+// over all boots.
+func (d *Device) InjectedErrors() int64 { return d.injected }
+
+// inject returns err, which a fault is the cause of.
+func (d *Device) inject(err error) error {
+	d.injected++
+	return err
+}
 
 // Stall makes operations wait until as many calls of Unstall.
 func (d *Device) Stall() { d.stalls++ }
@@ -73,7 +88,7 @@ func (d *Device) Unstall() {
 	}
 }
 
-// Fill makes growth fail with ENOSPC until as many calls of Unfill.
+// Fill makes calls that need room fail with ENOSPC until as many calls of Unfill.
 func (d *Device) Fill() { d.fills++ }
 
 // Unfill undoes one Fill.

@@ -2,7 +2,6 @@ package simdisk
 
 import (
 	"math"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -49,18 +48,12 @@ func TestFullDiskRefusesOnlyGrowth(t *testing.T) {
 func TestSizeLimits(t *testing.T) {
 	run(t, withStyle("lose"), func(m *machine) {
 		f := m.open("f")
-		for _, off := range []int64{MaxFileSize, math.MaxInt64} {
-			_, err := f.WriteAt([]byte("x"), off)
-			require.ErrorIs(t, err, syscall.EFBIG)
-		}
+		n, err := f.WriteAt([]byte("xy"), MaxFileSize-1)
+		require.ErrorIs(t, err, syscall.EFBIG)
+		require.Equal(t, 1, n)
+		_, err = f.WriteAt([]byte("x"), math.MaxInt64)
+		require.ErrorIs(t, err, syscall.EINVAL)
 		require.ErrorIs(t, f.Truncate(MaxFileSize+1), syscall.EFBIG)
-		for i := range Capacity / MaxFileSize {
-			_, err := m.open(strconv.Itoa(i)).WriteAt([]byte("x"), MaxFileSize-1)
-			require.NoError(t, err)
-		}
-		require.ErrorIs(t, f.Truncate(1), syscall.ENOSPC)
-		require.NoError(t, m.Remove("0"))
-		require.NoError(t, f.Truncate(1))
 	})
 }
 

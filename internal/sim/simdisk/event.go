@@ -2,11 +2,12 @@ package simdisk
 
 import (
 	"fmt"
+	"hash/crc32"
 
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// action is a kind of event. Each but the last is also a moment.
+// action is a kind of event. Most are also a moment.
 type action struct {
 	code   int64
 	verb   string
@@ -22,11 +23,21 @@ var (
 	didBeginSync = &action{6, "sync", "disk/sync"}
 	didSync      = &action{7, "synced", "disk/synced"}
 	didDamage    = &action{8, "", ""}
+	didStore     = &action{9, "", ""} // in a map, at some time before it was noticed
+	didSetAttr   = &action{10, "", ""}
 )
 
-func (d *Device) emit(a *action, n *inode, amount int64, text string) {
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// sumOfWrite and sumOfName bring bytes and names into the run's digest.
+func sumOfWrite(ch change) int64 { return ch.end() ^ int64(crc32.Checksum(ch.data, castagnoli))<<32 }
+
+func sumOfName(s slot) int64 { return int64(kernel.HashString(s.name)) + s.dir.id }
+
+func (d *Device) emit(a *action, n *inode, summary int64, text string) {
 	k := d.kernel
-	k.Emit(kernel.Event{Kind: kernel.KindDisk, Host: d.host.ID, Peer: kernel.NoHost, A: n.id<<8 | a.code, B: amount}, text)
+	k.Emit(kernel.Event{Kind: kernel.KindDisk, Host: d.host.ID, Peer: kernel.NoHost, A: n.id<<8 | a.code, B: summary}, text)
+	d.memory.report()
 	if a.moment != "" {
 		k.Moment(d.host, a.moment, "")
 	}
@@ -38,12 +49,12 @@ func IsDamage(e kernel.Event) bool {
 }
 
 // announce reports an action whose text is its verb and its file.
-func (d *Device) announce(a *action, n *inode) {
+func (d *Device) announce(a *action, n *inode, summary int64) {
 	var text string
 	if d.kernel.Recording() {
 		text = a.verb + " " + n.String()
 	}
-	d.emit(a, n, n.data.size, text)
+	d.emit(a, n, summary, text)
 }
 
 // sayf formats only for a recorder. Its arguments still cost, so frequent

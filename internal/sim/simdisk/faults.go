@@ -2,6 +2,7 @@ package simdisk
 
 import (
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/dst/dst/internal/sim/kernel"
@@ -80,6 +81,14 @@ func (d *Device) fire(t *kernel.Trigger) bool {
 	return true
 }
 
+// metadataError is the fault of a call that changes a name or a length.
+func (d *Device) metadataError() error {
+	if d.fails(d.faults.metadata) {
+		return d.inject(syscall.EIO)
+	}
+	return nil
+}
+
 // maybeStall holds up the whole disk for a while, as a busy controller does.
 func (d *Device) maybeStall() {
 	if t := d.faults.stall; t.Fire() {
@@ -91,9 +100,12 @@ func (d *Device) maybeStall() {
 
 // rot flips one bit, for good.
 func (d *Device) rot(n *inode, off int64) {
+	d.collectStores(n, off, off+1)
 	b := n.data.slice(off, 1)
 	b[0] ^= 1 << d.faults.detail.IntN(8)
 	n.data.write(b, off)
+	d.recount(n)
+	n.mirrorChange(change{off: off, data: b})
 	d.emit(didDamage, n, off, d.sayf("a bit of %s flipped at %d", n, off))
 }
 
@@ -103,7 +115,8 @@ func (d *Device) misdirect(n *inode, ch change) {
 	r := &d.faults.detail
 	wrong := ch.off - sectorSize*int64(1+r.IntN(int(ch.off/sectorSize)))
 	d.apply(n, change{off: max(ch.end(), n.data.size)})
-	d.apply(n, change{wrong, ch.data})
-	d.haunt(n, []change{{ch.off, slices.Clone(ch.data)}}, r)
+	d.apply(n, change{off: wrong, data: ch.data})
+	d.keepInCache(n, []change{{off: ch.off, data: slices.Clone(ch.data)}}, r)
+	n.mirrorChange(ch)
 	d.emit(didDamage, n, wrong, d.sayf("a write to %s at %d landed at %d", n, ch.off, wrong))
 }

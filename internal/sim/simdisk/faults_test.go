@@ -94,7 +94,7 @@ func TestFailedSyncDropsDirtyPages(t *testing.T) {
 	})
 	assert.Equal(t, map[string]bool{cached: true, onDisk: true}, seen)
 	assert.Positive(t, counts[droppedDirty.Name])
-	assert.Positive(t, counts[lostPhantoms.Name])
+	assert.Positive(t, counts[lostCacheOnly.Name])
 
 	sweep(t, withFault(syncErrorSite), 20, func(m *machine) {
 		failSync(m)

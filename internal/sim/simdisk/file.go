@@ -1,211 +1,196 @@
 package simdisk
 
 import (
-	"errors"
 	"io"
-	"io/fs"
+	"math"
 	"os"
-	"path/filepath"
+	"slices"
 	"syscall"
 )
 
-var (
-	errNegativeOffset = errors.New("negative offset")
-	errAppendAt       = errors.New("os: invalid use of WriteAt on file opened with O_APPEND")
-)
-
-// file is an open file or directory.
-type file struct {
-	fs          *procFS
+// File is an open file description.
+type File struct {
+	process     *Process
 	node        *inode
-	name        string
+	index       int // in process.files, or -1 once it is closed
 	flag        int
 	offset      int64
-	closed      bool
-	failedSyncs int // how many of the inode's it has reported
+	failedSyncs int     // how many of the inode's it has reported
+	mapped      bool    // it comes from Map
+	listing     []Entry // of a directory, as it was when reading began
 }
 
-func (f *file) Name() string { return f.name }
+func (f *File) access() int { return f.flag & (os.O_WRONLY | os.O_RDWR | openPath) }
 
-func (f *file) readable() bool { return f.flag&os.O_WRONLY == 0 }
-func (f *file) writable() bool { return f.flag&(os.O_WRONLY|os.O_RDWR) != 0 }
+func (f *File) readable() bool { return f.access() == os.O_RDONLY || f.access() == os.O_RDWR }
 
-func (f *file) usable() error {
-	switch {
-	case f.closed:
-		return fs.ErrClosed
-	case f.fs.dead():
-		return errDead
+func (f *File) writable() bool { return f.access() == os.O_WRONLY || f.access() == os.O_RDWR }
+
+// Path is the absolute path that the file was given last.
+func (f *File) Path() string {
+	if f.node.place.dir == nil {
+		return "/"
 	}
-	return nil
+	return "/" + f.node.String()
 }
 
-func (f *file) enter() error {
-	if f.closed {
-		return fs.ErrClosed
+// enter lets a call that a stall has held up finish although the file was closed
+// meanwhile, unless nothing of the file is left.
+func (f *File) enter() error {
+	err := f.process.enter()
+	if err == nil && f.node.index < 0 {
+		return syscall.EBADF
 	}
-	return f.fs.enter()
+	return err
 }
 
-func (f *file) Close() error {
-	if err := f.usable(); err != nil {
-		return pathError("close", f.name, err)
+// Close takes no time, and releases the file's locks.
+func (f *File) Close() {
+	if f.index >= 0 && !f.process.dead() {
+		f.release()
 	}
-	f.closed = true
-	return nil
 }
 
-func (f *file) Stat() (fs.FileInfo, error) {
-	if err := f.usable(); err != nil {
-		return nil, pathError("stat", f.name, err)
-	}
-	f.fs.spendCached()
-	return f.node.info(filepath.Base(f.name)), nil
+func (f *File) release() {
+	p, n := f.process, f.node
+	last := p.files[len(p.files)-1]
+	p.files[f.index], last.index = last, f.index
+	p.files, f.index = slices.Delete(p.files, len(p.files)-1, len(p.files)), -1
+	f.dropLocks()
+	f.dropMirror()
+	n.opens--
+	p.release(n)
 }
 
-func (f *file) Seek(offset int64, whence int) (int64, error) {
-	if err := f.usable(); err != nil {
-		return 0, pathError("seek", f.name, err)
-	}
+// Peek is Stat for the simulator's own use. It takes no time.
+func (f *File) Peek() Stat { return f.node.stat() }
+
+// Stat describes the file.
+func (f *File) Stat() Stat {
+	f.process.spendCached()
+	return f.Peek()
+}
+
+// Values of whence beyond package io's.
+const (
+	seekData = 3
+	seekHole = 4
+)
+
+// Seek is lseek.
+func (f *File) Seek(offset int64, whence int) (int64, error) {
+	data := &f.node.data
 	switch whence {
 	case io.SeekStart:
 	case io.SeekCurrent:
 		offset += f.offset
 	case io.SeekEnd:
-		offset += f.node.data.size
+		offset += data.size
+	case seekData, seekHole:
+		if offset < 0 || offset >= data.size {
+			return 0, syscall.ENXIO
+		}
+		f.process.collectStores(f.node, offset, data.size)
+		if whence == seekHole {
+			offset = min(max(offset, data.nextHole(offset/PageSize)*PageSize), data.size)
+		} else if offset = max(offset, data.nextBlock(offset/PageSize)*PageSize); offset >= data.size {
+			return 0, syscall.ENXIO
+		}
 	default:
 		offset = -1
 	}
-	if offset < 0 {
-		return 0, pathError("seek", f.name, syscall.EINVAL)
+	if offset < 0 || offset > MaxSparseSize {
+		return 0, syscall.EINVAL
 	}
-	f.offset = offset
+	if f.offset = offset; offset == 0 {
+		f.listing = nil
+	}
 	return offset, nil
 }
 
-func (f *file) Read(b []byte) (int, error) {
-	n, err := f.read(b, &f.offset)
-	if err == nil && n == 0 && len(b) > 0 {
-		return 0, io.EOF
+// AtOffset, in place of an offset, means the file's own, which the call moves.
+const AtOffset = -1
+
+// position returns a pointer, since another task may move the file's offset while
+// this one waits to enter.
+func (f *File) position(off *int64) *int64 {
+	if *off == AtOffset {
+		return &f.offset
 	}
-	return n, pathError("read", f.name, err)
+	return off
 }
 
-func (f *file) ReadAt(b []byte, off int64) (int, error) {
-	if off < 0 {
-		return 0, pathError("readat", f.name, errNegativeOffset)
-	}
-	if len(b) == 0 {
-		return 0, nil
-	}
-	n, err := f.read(b, &off)
-	if err == nil && n < len(b) {
-		return n, io.EOF
-	}
-	return n, pathError("read", f.name, err)
-}
-
-// read takes the offset by reference, since another task may move it while this
-// one waits to enter.
-func (f *file) read(b []byte, off *int64) (int, error) {
+// Read is read or pread. At the end of the file it returns 0 and no error.
+func (f *File) Read(b []byte, at int64) (int, error) {
+	off := f.position(&at)
 	switch err := f.enter(); {
-	case err != nil || len(b) == 0:
+	case err != nil:
 		return 0, err
 	case !f.readable():
 		return 0, syscall.EBADF
+	case *off > math.MaxInt64-int64(len(b)):
+		return 0, syscall.EINVAL
 	case f.node.isDir():
 		return 0, syscall.EISDIR
-	}
-	n, err := f.fs.read(f.node, b, *off)
-	*off += int64(n)
-	f.fs.spendCached()
-	return n, err
-}
-
-func (f *file) Write(b []byte) (int, error) {
-	n, err := f.write(b, &f.offset)
-	return n, pathError("write", f.name, err)
-}
-
-func (f *file) WriteAt(b []byte, off int64) (int, error) {
-	switch {
-	case f.flag&os.O_APPEND != 0:
-		return 0, errAppendAt
-	case off < 0:
-		return 0, pathError("writeat", f.name, errNegativeOffset)
 	case len(b) == 0:
 		return 0, nil
 	}
-	n, err := f.write(b, &off)
-	return n, pathError("write", f.name, err)
+	n, err := f.process.read(f.node, b, *off)
+	*off += int64(n)
+	f.process.spendCached()
+	return n, err
 }
 
-func (f *file) write(b []byte, off *int64) (int, error) {
+// Write is write or pwrite, under O_APPEND, O_SYNC and O_DSYNC as flag has them.
+// If it writes only part, it also returns the error that the rest has met.
+func (f *File) Write(b []byte, at int64, flag int) (int, error) {
+	p, off := f.process, f.position(&at)
 	switch err := f.enter(); {
 	case err != nil:
 		return 0, err
 	case !f.writable():
 		return 0, syscall.EBADF
+	case *off > math.MaxInt64-int64(len(b)):
+		return 0, syscall.EINVAL
 	case len(b) == 0:
 		return 0, nil
 	}
-	if f.flag&os.O_APPEND != 0 {
-		*off = f.node.data.size
+	before, start := *off, *off
+	if flag&os.O_APPEND != 0 {
+		start = f.node.data.size
 	}
-	n, err := f.fs.write(f.node, b, *off)
-	*off += int64(n)
-	if err == nil && f.flag&os.O_SYNC != 0 {
-		if err := f.sync(); err != nil {
-			return 0, err
+	n, err := p.write(f.node, b, start)
+	end := start + int64(n)
+	if n > 0 {
+		*off = end
+	}
+	if n == 0 || flag&openDataSync == 0 {
+		p.spendCached()
+		return n, err
+	}
+	if err := f.sync(span{start, end}, flag&os.O_SYNC == os.O_SYNC); err != nil {
+		// The offset moved early, so that another task could not write there meanwhile.
+		if *off == end {
+			*off = before
 		}
-		return n, nil
+		return 0, err
 	}
-	f.fs.spendCached()
 	return n, err
 }
 
-func (f *file) Truncate(size int64) error {
-	if f.closed {
-		return pathError("truncate", f.name, fs.ErrClosed)
-	}
-	return pathError("truncate", f.name, f.fs.call(func() error {
-		if size < 0 || !f.writable() {
+// Truncate is ftruncate.
+func (f *File) Truncate(size int64) error {
+	return f.call(func() error {
+		if size < 0 || !f.writable() || !f.node.Mode.IsRegular() {
 			return syscall.EINVAL
 		}
-		return f.fs.truncate(f.node, size)
-	}))
+		return f.process.truncate(f.node, size)
+	})
 }
 
-func (f *file) Sync() error {
-	err := f.enter()
-	if err == nil {
-		err = f.sync()
-	}
-	return pathError("sync", f.name, err)
-}
-
-// sync covers what came before it began. As on Linux, a failure is reported once
-// to each handle that was open at the time.
-func (f *file) sync() error {
-	p, n := f.fs, f.node
-	version, seq, reported := n.data.version(), p.journal.seq, f.failedSyncs
-	p.announce(didBeginSync, n)
-	p.spendSync()
-	if err := p.enter(); err != nil {
+func (f *File) call(op func() error) error {
+	if err := f.enter(); err != nil {
 		return err
 	}
-	if p.fails(p.faults.sync) {
-		n.failedSyncs++
-		p.dropDirty(n, &p.faults.detail)
-	}
-	if f.failedSyncs = n.failedSyncs; reported != n.failedSyncs {
-		return syscall.EIO
-	}
-	if n.isDir() {
-		p.journal.commitDir(n, seq)
-	} else {
-		n.data.commit(version)
-	}
-	p.announce(didSync, n)
-	return nil
+	return f.process.call(op)
 }

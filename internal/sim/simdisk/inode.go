@@ -7,22 +7,38 @@ import (
 	"time"
 )
 
-const umask = 0o022
+// inodeBytes is roughly the memory of an empty file.
+const inodeBytes = 512
 
-// inode is a file or a directory. It has at most one name.
+// inode is a file of any type.
 type inode struct {
-	id      int64
-	mode    fs.FileMode
-	modTime time.Time
-	place   slot // where it is or, if removed, last was
-	removed bool
+	id    int64
+	index int // in volume.inodes, or -1 once it is freed
+	attributes
+	// place is the name that it was given last. A directory has no other.
+	place slot
 
-	entries map[string]*inode
+	// An inode is freed once none of these refers to it.
+	links, opens, moves int
+
+	entries map[string]*inode // of a directory
+	subdirs int
+	target  string // of a symbolic link
 
 	data        contents
-	phantoms    phantoms
+	counted     struct{ blocks, undoBytes int64 } // its share of the volume's
+	reserved    int64                             // the furthest offset that fallocate has reached
+	cacheOnly   cacheOnly
 	failedSyncs int
-	lock        *fileLock
+	mirror      *mirror
+	locks       *locks
+}
+
+// attributes are durable as soon as they change.
+type attributes struct {
+	Mode                        fs.FileMode
+	UID, GID                    uint32
+	Accessed, Modified, Changed time.Time
 }
 
 // slot is a name in a directory. The zero value is nowhere.
@@ -32,17 +48,51 @@ type slot struct {
 }
 
 func (d *Device) newInode(mode fs.FileMode) *inode {
-	d.inodes++
-	n := &inode{id: d.inodes, mode: mode &^ umask, modTime: d.clock.Now()}
+	d.lastInode++
+	now := d.clock.Now()
+	n := &inode{id: d.lastInode, index: len(d.inodes), attributes: attributes{Mode: mode, Accessed: now, Modified: now, Changed: now}}
+	n.data.memory = &d.memory
 	if n.isDir() {
 		n.entries = map[string]*inode{}
 	}
+	d.inodes = append(d.inodes, n)
+	d.memory.hold(inodeBytes)
 	return n
 }
 
-func (n *inode) isDir() bool { return n.mode.IsDir() }
+// release is called when a reference to n has gone.
+func (d *Device) release(n *inode) {
+	if d.recount(n); n.links+n.opens+n.moves > 0 || n.index < 0 {
+		return
+	}
+	last := d.inodes[len(d.inodes)-1]
+	d.inodes[n.index], last.index = last, n.index
+	d.inodes, n.index = slices.Delete(d.inodes, len(d.inodes)-1, len(d.inodes)), -1
+	d.memory.hold(-inodeBytes)
+	n.data.discard()
+	d.recount(n)
+	d.evict(n)
+	// Power loss can undo the making of a directory that is not empty.
+	for _, name := range n.names() {
+		d.release(slot{n, name}.take())
+	}
+}
 
-func (n *inode) names() []string { return slices.Sorted(maps.Keys(n.entries)) }
+func (d *Device) touch(n *inode) {
+	now := d.clock.Now()
+	n.Modified, n.Changed = now, now
+}
+
+func (n *inode) isDir() bool { return n.Mode.IsDir() }
+
+func (n *inode) isSymlink() bool { return n.Mode&fs.ModeSymlink != 0 }
+
+func (n *inode) names() []string {
+	if len(n.entries) == 0 {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(n.entries))
+}
 
 func (n *inode) within(dir *inode) bool {
 	for ; n != nil; n = n.place.dir {
@@ -53,12 +103,24 @@ func (n *inode) within(dir *inode) bool {
 	return false
 }
 
-// walk visits n and all below it, in the order of their names.
-func (n *inode) walk(visit func(*inode)) {
-	visit(n)
-	for _, name := range n.names() {
-		n.entries[name].walk(visit)
+// put fills a slot that is empty.
+func (s slot) put(n *inode) {
+	s.dir.entries[s.name], n.place = n, s
+	if n.links++; n.isDir() {
+		s.dir.subdirs++
 	}
+}
+
+// take empties a slot, and returns what was there, if anything.
+func (s slot) take() *inode {
+	n := s.dir.entries[s.name]
+	if n != nil {
+		delete(s.dir.entries, s.name)
+		if n.links--; n.isDir() {
+			s.dir.subdirs--
+		}
+	}
+	return n
 }
 
 // String is the path from the root, for events.
@@ -74,21 +136,26 @@ func (s slot) String() string {
 	return s.dir.String() + "/" + s.name
 }
 
-// fileInfo is what Stat saw.
-type fileInfo struct {
-	name    string
-	size    int64
-	mode    fs.FileMode
-	modTime time.Time
+// Stat is what stat(2) reports.
+type Stat struct {
+	attributes
+	// Inode numbers the files of a disk. No number is used twice.
+	Inode int64
+	Links int
+	Size  int64
+	// Space is how many bytes of the disk the file takes.
+	Space int64
 }
 
-func (n *inode) info(name string) fs.FileInfo {
-	return &fileInfo{name, n.data.size, n.mode, n.modTime}
+func (n *inode) stat() Stat {
+	s := Stat{attributes: n.attributes, Inode: n.id, Links: n.links, Size: n.data.size, Space: n.data.blocks * PageSize}
+	switch {
+	case n.isSymlink():
+		s.Size = int64(len(n.target))
+	case n.isDir():
+		if s.Size, s.Space = PageSize, PageSize; n.links > 0 {
+			s.Links = 2 + n.subdirs
+		}
+	}
+	return s
 }
-
-func (i *fileInfo) Name() string       { return i.name }
-func (i *fileInfo) Size() int64        { return i.size }
-func (i *fileInfo) Mode() fs.FileMode  { return i.mode }
-func (i *fileInfo) ModTime() time.Time { return i.modTime }
-func (i *fileInfo) IsDir() bool        { return i.mode.IsDir() }
-func (i *fileInfo) Sys() any           { return nil }

@@ -8,85 +8,93 @@ func (d *Device) read(n *inode, b []byte, off int64) (int, error) {
 	}
 	b = b[:min(int64(len(b)), n.data.size-off)]
 	if d.fails(d.faults.read) {
-		return 0, syscall.EIO
+		return 0, d.inject(syscall.EIO)
 	}
 	if d.fails(d.faults.bitRot) {
 		d.rot(n, off+int64(d.faults.detail.IntN(len(b))))
 	}
-	n.data.read(b, off)
-	n.phantoms.expire(d.kernel.Now())
-	n.phantoms.overlay(change{off, b})
+	d.peek(n, b, off)
 	return len(b), nil
 }
 
-func (d *Device) write(n *inode, b []byte, off int64) (int, error) {
-	if off > MaxFileSize-int64(len(b)) {
+// peek reads bytes that exist, and changes nothing.
+func (d *Device) peek(n *inode, b []byte, off int64) {
+	if n.mirror != nil && n.mirror.writable {
+		n.mirror.ReadAt(b, off)
+	} else {
+		d.readCache(n, b, off)
+	}
+}
+
+// write stores as much as fits, as Linux does. Package os retries a short write,
+// so its caller sees one only with the error that ended the retries.
+func (p *Process) write(n *inode, b []byte, off int64) (int, error) {
+	if off >= p.maxFileSize {
 		return 0, syscall.EFBIG
 	}
-	ch := change{off, b}
-	if growth := ch.end() - n.data.size; growth > 0 {
-		if err := d.reserve(growth); err != nil {
-			return 0, err
-		}
+	length, err := p.roomFor(n, off, min(int64(len(b)), p.maxFileSize-off))
+	if length == 0 {
+		return 0, err
 	}
-	if d.fails(d.faults.write) {
-		return 0, syscall.EIO
+	if err == nil && length < int64(len(b)) {
+		err = syscall.EFBIG
 	}
-	var err error
-	if len(b) > 1 && d.fails(d.faults.shortWrite) {
-		// Package os retries a short write, so its caller sees one only with
-		// the error that ended the retries.
-		ch.data, err = b[:1+d.faults.detail.IntN(len(b)-1)], syscall.EIO
-		if ch.end() >= n.data.size {
+	if p.fails(p.faults.write) {
+		return 0, p.inject(syscall.EIO)
+	}
+	ch := change{off: off, data: b[:length]}
+	if length > 1 && p.fails(p.faults.shortWrite) {
+		ch.data, err = b[:1+p.faults.detail.IntN(int(length)-1)], p.inject(syscall.EIO)
+		if ch.end() >= max(n.data.size, n.reserved) {
 			err = syscall.ENOSPC
 		}
 	}
-	if off >= sectorSize && d.fails(d.faults.misdirect) {
-		d.misdirect(n, ch)
+	if off >= sectorSize && p.fails(p.faults.misdirect) {
+		p.misdirect(n, ch)
 	} else {
-		d.apply(n, ch)
+		for from := off; from < ch.end(); from = from - from%PageSize + maxChange {
+			p.apply(n, ch.part(from, from-from%PageSize+maxChange))
+			p.memory.report()
+		}
 	}
 	var text string
-	if d.kernel.Recording() {
-		text = d.sayf("write %s: %d bytes at %d", n, len(ch.data), off)
+	if p.kernel.Recording() {
+		text = p.sayf("write %s: %d bytes at %d", n, len(ch.data), off)
 	}
-	d.emit(didWrite, n, ch.end(), text)
+	p.emit(didWrite, n, sumOfWrite(ch), text)
 	return len(ch.data), err
 }
 
-func (d *Device) truncate(n *inode, size int64) error {
-	switch growth := size - n.data.size; {
-	case growth == 0:
+// truncate needs no room, since what it adds is a hole.
+func (p *Process) truncate(n *inode, size int64) error {
+	if size == n.data.size && n.reserved <= size {
+		p.touch(n)
 		return nil
-	case size > MaxFileSize:
+	}
+	if size > p.maxFileSize {
 		return syscall.EFBIG
-	case growth > 0:
-		if err := d.reserve(growth); err != nil {
-			return err
-		}
 	}
-	if d.fails(d.faults.metadata) {
-		return syscall.EIO
+	if err := p.metadataError(); err != nil {
+		return err
 	}
-	d.apply(n, change{off: size})
-	d.emit(didTruncate, n, size, d.sayf("truncate %s to %d bytes", n, size))
-	return nil
-}
-
-// reserve says whether there is room for a new name, or for more bytes.
-func (d *Device) reserve(bytes int64) error {
-	if d.fills > 0 || d.used+bytes > Capacity || d.fails(d.faults.noSpace) {
-		return syscall.ENOSPC
+	if size <= n.data.size {
+		n.reserved = min(n.reserved, size)
 	}
+	p.apply(n, change{off: size})
+	p.emit(didTruncate, n, size, p.sayf("truncate %s to %d bytes", n, size))
 	return nil
 }
 
 func (d *Device) apply(n *inode, ch change) {
-	before := n.data.size
+	d.record(n, ch)
+	n.mirrorChange(ch)
+}
+
+// record is apply for a change that the file's mirror has already.
+func (d *Device) record(n *inode, ch change) {
+	d.boundUndo()
 	n.data.apply(ch)
-	n.phantoms.follow(ch)
-	n.modTime = d.clock.Now()
-	if !n.removed {
-		d.used += n.data.size - before
-	}
+	n.cacheOnly.follow(ch)
+	d.touch(n)
+	d.recount(n)
 }

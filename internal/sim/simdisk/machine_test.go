@@ -25,13 +25,17 @@ type machine struct {
 	device *Device
 }
 
-func run(t testing.TB, config kernel.Config, f func(*machine)) kernel.Result {
-	t.Helper()
+func attempt(t testing.TB, config kernel.Config, f func(*machine)) kernel.Result {
 	k := kernel.New(config)
 	m := &machine{t: t, kernel: k, host: k.AddHost("a")}
 	m.device = New(k, m.host, simclock.New(k, m.host))
 	m.restart()
-	result := k.Run(k.Boot(k.AddHost("test")), func() { f(m) })
+	return k.Run(k.Boot(k.AddHost("test")), func() { f(m) })
+}
+
+func run(t testing.TB, config kernel.Config, f func(*machine)) kernel.Result {
+	t.Helper()
+	result := attempt(t, config, f)
 	require.Nil(t, result.Failure, "seed %d", config.Seed)
 	require.False(t, t.Failed(), "seed %d", config.Seed)
 	return result
@@ -49,9 +53,7 @@ func sweep(t *testing.T, config kernel.Config, seeds uint64, f func(*machine)) m
 	return counts
 }
 
-func withStyle(style string) kernel.Config {
-	return kernel.Config{Plan: kernel.Plan{Settings: map[string]string{"disk.power-loss": style}}}
-}
+func withStyle(style string) kernel.Config { return withSettings("disk.power-loss", style) }
 
 func (m *machine) restart() {
 	m.proc = m.kernel.Boot(m.host)

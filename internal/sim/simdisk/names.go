@@ -1,196 +1,232 @@
 package simdisk
 
 import (
-	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"syscall"
 )
 
-// call runs an operation on names, and then takes its time.
-func (p *procFS) call(op func() error) error {
-	if err := p.enter(); err != nil {
-		return err
+const maxLinks = 65000 // ext4's
+
+func (d *Device) roomForInode() error {
+	if len(d.inodes) >= MaxInodes {
+		return syscall.ENOSPC
 	}
-	err := op()
-	p.spend()
-	return err
+	return d.roomForName()
 }
 
-func (d *Device) create(at slot, mode fs.FileMode) (*inode, error) {
-	if err := d.reserve(0); err != nil {
+func (d *Device) roomForName() error {
+	if err := d.needRoom(); err != nil {
+		return err
+	}
+	return d.metadataError()
+}
+
+func (d *Device) create(at slot, mode fs.FileMode, target string) (*inode, error) {
+	if at.dir.links == 0 {
+		return nil, syscall.ENOENT
+	}
+	if err := d.roomForInode(); err != nil {
 		return nil, err
 	}
-	if d.fails(d.faults.metadata) {
-		return nil, syscall.EIO
-	}
 	n := d.newInode(mode)
-	d.move(n, slot{}, at)
-	d.announce(didCreate, n)
+	n.target = target
+	d.move(move{node: n, to: at})
+	d.announce(didCreate, n, sumOfName(at)^sumOfName(slot{n, target})<<1^int64(mode))
 	return n, nil
 }
 
-func (p *procFS) Mkdir(name string, perm fs.FileMode) error {
-	return pathError("mkdir", name, p.call(func() error {
-		t, err := p.resolve(name)
+func (p *Process) createAt(path Path, mode fs.FileMode, target string) (st Stat, err error) {
+	err = p.call(func() error {
+		at, err := p.vacancy(path, mode.IsDir())
 		if err != nil {
 			return err
 		}
-		if t.node != nil {
-			return syscall.EEXIST
+		n, err := p.create(at, mode, target)
+		if err == nil {
+			st = n.stat()
 		}
-		_, err = p.create(t.slot, fs.ModeDir|perm.Perm())
 		return err
-	}))
+	})
+	return st, err
 }
 
-func (p *procFS) MkdirAll(name string, perm fs.FileMode) error {
-	if len(name) > maxPath {
-		return pathError("mkdir", name, syscall.ENAMETOOLONG)
-	}
-	if info, err := p.Stat(name); err == nil {
-		if info.IsDir() {
-			return nil
-		}
-		return pathError("mkdir", name, syscall.ENOTDIR)
-	}
-	if end := strings.LastIndex(strings.TrimRight(filepath.ToSlash(name), "/"), "/"); end > 0 {
-		if err := p.MkdirAll(name[:end], perm); err != nil {
-			return err
-		}
-	}
-	err := p.Mkdir(name, perm)
-	if errors.Is(err, fs.ErrExist) {
-		// Another task made it meanwhile, or the name ends in dots.
-		if _, findErr := p.find(name + "/"); findErr == nil {
-			return nil
-		}
+// Mkdir makes a directory.
+func (p *Process) Mkdir(path Path, perm fs.FileMode) error {
+	_, err := p.createAt(path, fs.ModeDir|p.permitted(perm)&^(fs.ModeSetuid|fs.ModeSetgid), "")
+	return err
+}
+
+// Mknod makes an empty file of the mode's type, such as a socket or a named pipe.
+// What lies behind such a name is for the caller to keep, by the inode's number.
+func (p *Process) Mknod(path Path, mode fs.FileMode) (Stat, error) {
+	return p.createAt(path, mode.Type()|p.permitted(mode), "")
+}
+
+// Symlink makes a symbolic link to target.
+func (p *Process) Symlink(target string, path Path) error {
+	err := checkPath(target)
+	if err == nil {
+		_, err = p.createAt(path, fs.ModeSymlink|fs.ModePerm, target)
 	}
 	return err
 }
 
-func (p *procFS) Remove(name string) error {
-	return pathError("remove", name, p.call(func() error {
-		t, err := p.find(name)
+// Link gives a file one more name.
+func (p *Process) Link(old, path Path) error {
+	return p.call(func() error {
+		n, err := p.find(old)
+		if err != nil {
+			return err
+		}
+		at, err := p.vacancy(path, false)
+		unnamed := old.Name == "" && old.Dir != nil && old.Dir.flag&(openUnnamed|os.O_EXCL) == openUnnamed
 		switch {
 		case err != nil:
 			return err
-		case t.name == "":
-			return syscall.EBUSY
-		case t.name == ".":
-			return syscall.EINVAL
-		case t.name == "..":
-			return syscall.ENOTEMPTY
+		case at.dir.links == 0:
+			return syscall.ENOENT
+		case n.isDir():
+			return syscall.EPERM
+		case n.links == 0 && !unnamed:
+			return syscall.ENOENT
+		case n.links >= maxLinks:
+			return syscall.EMLINK
 		}
-		return p.remove(t.node)
-	}))
-}
-
-func (d *Device) remove(n *inode) error {
-	switch {
-	case n.removed:
+		if err := p.roomForName(); err != nil {
+			return err
+		}
+		if unnamed {
+			old.Dir.flag &^= openUnnamed // It can be named only once.
+		}
+		p.emitMove(didCreate, move{node: n, to: at, link: true})
 		return nil
-	case len(n.entries) > 0:
-		return syscall.ENOTEMPTY
-	case n == d.root:
-		return syscall.EBUSY
-	case d.fails(d.faults.metadata):
-		return syscall.EIO
-	}
-	d.move(n, n.place, slot{})
-	d.announce(didRemove, n)
-	return nil
-}
-
-func (p *procFS) RemoveAll(name string) error {
-	slashed := filepath.ToSlash(name)
-	if slashed == "." || strings.HasSuffix(slashed, "/.") {
-		return pathError("RemoveAll", name, syscall.EINVAL)
-	}
-	if err := p.enter(); err != nil {
-		return pathError("unlinkat", name, err)
-	}
-	t, err := p.resolve(name)
-	if err == nil && t.node != nil {
-		err = p.removeTree(t.node)
-	} else {
-		p.spend()
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return pathError("unlinkat", name, err)
-}
-
-// removeTree takes one call for each name, so that a crash can interrupt it. It
-// spares what another task renames meanwhile.
-func (p *procFS) removeTree(n *inode) error {
-	at := n.place
-	for _, name := range n.names() {
-		if child := n.entries[name]; child != nil {
-			if err := p.removeTree(child); err != nil {
-				return err
-			}
-		}
-	}
-	return p.call(func() error {
-		if n.place != at {
-			return nil
-		}
-		return p.remove(n)
 	})
 }
 
-func (p *procFS) Rename(oldName, newName string) error {
-	if err := p.call(func() error { return p.rename(oldName, newName) }); err != nil {
-		return &os.LinkError{Op: "rename", Old: oldName, New: newName, Err: err}
+func (d *Device) emitMove(a *action, m move) {
+	var text string
+	if d.kernel.Recording() {
+		text = m.String()
 	}
-	return nil
+	var sum int64
+	for _, s := range [...]slot{m.from, m.to} {
+		if s.dir != nil {
+			sum = sum*31 + sumOfName(s)
+		}
+	}
+	d.move(m)
+	d.emit(a, m.node, sum, text)
 }
 
-func (d *Device) rename(oldName, newName string) error {
-	from, err := d.resolve(oldName)
-	if err != nil {
-		return err
-	}
-	to, err := d.resolve(newName)
-	if err != nil {
-		return err
-	}
-	if err := checkRename(from, to, oldName == newName); err != nil || from.node == to.node {
-		return err
-	}
-	if d.fails(d.faults.metadata) {
-		return syscall.EIO
-	}
-	d.move(from.node, from.slot, to.slot)
-	d.emit(didRename, from.node, to.dir.id, d.sayf("rename %s to %s", from.slot, to.slot))
-	return nil
-}
+// Unlink removes a name that is not a directory's.
+func (p *Process) Unlink(path Path) error { return p.call(func() error { return p.unlink(path) }) }
 
-func checkRename(from, to target, sameText bool) error {
-	// Unlike rename(2), package os never replaces a directory.
-	if to.node != nil && to.node.isDir() {
-		if err := from.missing(); err != nil {
-			return err
-		}
-		if sameText || from.node != to.node {
-			return syscall.EEXIST
-		}
+func (p *Process) unlink(path Path) error {
+	t, err := p.resolve(path, neverFollow)
+	if err == nil {
+		err = t.missing()
 	}
 	switch {
+	case err != nil:
+		return err
+	case t.node.isDir():
+		return syscall.EISDIR
+	}
+	return p.remove(t.slot)
+}
+
+// Rmdir removes an empty directory.
+func (p *Process) Rmdir(path Path) error { return p.call(func() error { return p.rmdir(path) }) }
+
+func (p *Process) rmdir(path Path) error {
+	t, err := p.resolve(path, neverFollow)
+	if t.wantDir = true; err == nil {
+		err = t.missing()
+	}
+	switch {
+	case err != nil:
+		return err
+	case t.name == "":
+		return syscall.EBUSY
+	case t.name == ".":
+		return syscall.EINVAL
+	case t.name == "..":
+		return syscall.ENOTEMPTY
+	}
+	return p.remove(t.slot)
+}
+
+func (d *Device) remove(at slot) error {
+	n := at.dir.entries[at.name]
+	if len(n.entries) > 0 {
+		return syscall.ENOTEMPTY
+	}
+	err := d.metadataError()
+	if err == nil {
+		d.emitMove(didRemove, move{node: n, from: at})
+	}
+	return err
+}
+
+// RenameMode says what Rename does with a file that has the new name.
+type RenameMode int
+
+const (
+	Replace RenameMode = iota
+	NoReplace
+	Exchange
+)
+
+// Rename is renameat2.
+func (p *Process) Rename(old, path Path, mode RenameMode) error {
+	return p.call(func() error { return p.rename(old, path, mode) })
+}
+
+func (p *Process) rename(old, path Path, mode RenameMode) error {
+	from, err := p.resolve(old, neverFollow)
+	if err != nil {
+		return err
+	}
+	to, err := p.resolve(path, neverFollow)
+	if err != nil {
+		return err
+	}
+	if err := checkRename(from, to, mode); err != nil || from.node == to.node {
+		return err
+	}
+	if err = p.metadataError(); err == nil {
+		p.emitMove(didRename, move{node: from.node, from: from.slot, to: to.slot, exchange: mode == Exchange})
+	}
+	return err
+}
+
+// checkRename makes Linux's checks, in its order.
+func checkRename(from, to target, mode RenameMode) error {
+	switch {
+	case !from.special() && to.special() && mode == NoReplace:
+		return syscall.EEXIST
 	case from.special() || to.special():
 		return syscall.EBUSY
-	case from.node == nil:
+	case from.node == nil, to.dir.links == 0, to.node == nil && mode == Exchange:
 		return syscall.ENOENT
-	case !from.node.isDir() && (from.wantDir || to.wantDir):
+	case to.node != nil && mode == NoReplace:
+		return syscall.EEXIST
+	case mode == Exchange && to.missing() != nil,
+		!from.node.isDir() && (from.wantDir || to.wantDir && mode != Exchange):
 		return syscall.ENOTDIR
-	case to.dir.within(from.node):
+	case to.dir.within(from.node), mode == Exchange && from.dir.within(to.node):
 		return syscall.EINVAL
-	case from.node.isDir() && to.node != nil && !to.node.isDir():
+	case to.node == nil || to.node == from.node || mode == Exchange:
+		return nil
+	case from.dir.within(to.node):
+		return syscall.ENOTEMPTY
+	case from.node.isDir() && !to.node.isDir():
 		return syscall.ENOTDIR
+	case !from.node.isDir() && to.node.isDir():
+		return syscall.EISDIR
+	case len(to.node.entries) > 0:
+		return syscall.ENOTEMPTY
 	}
 	return nil
 }

@@ -1,16 +1,27 @@
 package simdisk
 
 import (
-	"path/filepath"
 	"strings"
 	"syscall"
 )
 
 // Linux's limits.
 const (
-	maxName = 255
-	maxPath = 4095
+	MaxName     = 255
+	maxPath     = 4095
+	maxSymlinks = 40
 )
+
+// Path is a file as the *at system calls name it.
+type Path struct {
+	// Dir is where a relative name starts. Nil is the working directory.
+	Dir  *File
+	Name string
+	// NoFollow means a symbolic link itself, if the name ends in one.
+	NoFollow bool
+	// MayBeEmpty lets an empty name mean Dir itself, whatever its type.
+	MayBeEmpty bool
+}
 
 // target is where a path leads.
 type target struct {
@@ -22,37 +33,107 @@ type target struct {
 // special says that the path ends in no name of its own, but in the root or dots.
 func (t target) special() bool { return t.name == "" || t.name == "." || t.name == ".." }
 
-// resolve follows a path, of which only the last element may be missing. It
-// goes element by element, since cleaning would make "missing/.." valid.
-func (d *Device) resolve(path string) (target, error) {
-	switch {
-	case path == "":
-		return target{}, syscall.ENOENT
-	case strings.Contains(path, "\x00"):
-		return target{}, syscall.EINVAL
-	case len(path) > maxPath:
-		return target{}, syscall.ENAMETOOLONG
+// lastLink says what becomes of a symbolic link at the end of a path.
+type lastLink int
+
+const (
+	follow            lastLink = iota
+	followIfSlash              // as lstat does
+	neverFollow                // as the calls that change names do
+	followUnlessSlash          // as open does with O_CREAT
+)
+
+func (p Path) lastLink() lastLink {
+	if p.NoFollow {
+		return followIfSlash
 	}
-	path = filepath.ToSlash(path)
-	t := target{node: d.root, wantDir: strings.HasSuffix(path, "/")}
-	for name := range strings.SplitSeq(path, "/") {
+	return follow
+}
+
+func checkPath(name string) error {
+	switch {
+	case name == "":
+		return syscall.ENOENT
+	case strings.Contains(name, "\x00"):
+		return syscall.EINVAL
+	case len(name) > maxPath:
+		return syscall.ENAMETOOLONG
+	}
+	return nil
+}
+
+// resolve follows a path, of which only the last element may be missing.
+func (p *Process) resolve(path Path, last lastLink) (target, error) {
+	start := p.root
+	if path.Dir != nil {
+		start = path.Dir.node
+	} else if p.cwd != nil {
+		start = p.cwd.node
+	}
+	if path.Name == "" && path.MayBeEmpty {
+		return target{node: start}, nil
+	}
+	return p.resolveFrom(start, path.Name, last)
+}
+
+func (d *Device) resolveFrom(start *inode, name string, last lastLink) (target, error) {
+	if err := checkPath(name); err != nil {
+		return target{}, err
+	}
+	w := walk{root: d.root}
+	return w.from(start, name, last)
+}
+
+type walk struct {
+	root     *inode
+	symlinks int
+}
+
+// from goes element by element, since cleaning would make "missing/.." valid.
+func (w *walk) from(start *inode, path string, last lastLink) (target, error) {
+	t, slash := target{node: start}, strings.HasSuffix(path, "/")
+	if path[0] == '/' {
+		t.node = w.root
+	}
+	for rest := strings.TrimLeft(path, "/"); rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		rest = strings.TrimLeft(rest, "/")
 		switch {
-		case name == "":
-			continue
 		case t.node == nil:
 			return target{}, syscall.ENOENT
 		case !t.node.isDir():
 			return target{}, syscall.ENOTDIR
-		case len(name) > maxName:
+		case len(name) > MaxName:
 			return target{}, syscall.ENAMETOOLONG
 		}
-		t.slot = slot{t.node, name}
+		t = target{slot: slot{t.node, name}, node: t.node}
 		if !t.special() {
 			t.node = t.dir.entries[name]
-		} else if name == ".." && t.dir != d.root {
+		} else if name == ".." && t.dir != w.root {
 			t.node = t.dir.place.dir
 		}
+		if t.node == nil || !t.node.isSymlink() {
+			continue
+		}
+		next := follow
+		if rest == "" {
+			if last == neverFollow || last == followIfSlash && !slash || last == followUnlessSlash && slash {
+				break
+			}
+			if last == followUnlessSlash {
+				next = last
+			}
+		}
+		if w.symlinks++; w.symlinks > maxSymlinks {
+			return target{}, syscall.ELOOP
+		}
+		var err error
+		if t, err = w.from(t.dir, t.node.target, next); err != nil {
+			return target{}, err
+		}
 	}
+	t.wantDir = t.wantDir || slash
 	return t, nil
 }
 
@@ -67,11 +148,25 @@ func (t target) missing() error {
 	return nil
 }
 
-// find is resolve for something that must exist.
-func (d *Device) find(path string) (target, error) {
-	t, err := d.resolve(path)
+// find returns the file at a path, which must exist.
+func (p *Process) find(path Path) (*inode, error) {
+	t, err := p.resolve(path, path.lastLink())
 	if err != nil {
-		return t, err
+		return nil, err
 	}
-	return t, t.missing()
+	return t.node, t.missing()
+}
+
+// vacancy returns the place for a new file at a path.
+func (p *Process) vacancy(path Path, forDir bool) (slot, error) {
+	t, err := p.resolve(path, neverFollow)
+	switch {
+	case err != nil:
+		return slot{}, err
+	case t.node != nil:
+		return slot{}, syscall.EEXIST
+	case t.wantDir && !forDir:
+		return slot{}, syscall.ENOENT
+	}
+	return t.slot, nil
 }

@@ -21,13 +21,13 @@ const (
 var styleChoices = []string{"lose", "keep", "prefix", "scatter", "any", "any", "any", "any", "any", "any"}
 
 var (
-	keptData     = probe("disk/power-loss-kept-data")
-	lostData     = probe("disk/power-loss-lost-data")
-	toreData     = probe("disk/power-loss-tore-data")
-	garbledData  = probe("disk/power-loss-garbled-data")
-	keptName     = probe("disk/power-loss-kept-name")
-	lostName     = probe("disk/power-loss-lost-name")
-	lostPhantoms = probe("disk/power-loss-lost-dropped-pages")
+	keptData      = probe("disk/power-loss-kept-data")
+	lostData      = probe("disk/power-loss-lost-data")
+	toreData      = probe("disk/power-loss-tore-data")
+	garbledData   = probe("disk/power-loss-garbled-data")
+	keptName      = probe("disk/power-loss-kept-name")
+	lostName      = probe("disk/power-loss-lost-name")
+	lostCacheOnly = probe("disk/power-loss-lost-dropped-pages")
 )
 
 // powerLoss is one call of PowerOff.
@@ -45,11 +45,10 @@ func (d *Device) PowerOff() {
 	// Keyed by time, so that taking an earlier fault away changes nothing here.
 	l := powerLoss{d, d.kernel.Stream("power-loss", d.host.Name).Split(uint64(d.kernel.Now()))}
 	l.settleNames()
-	d.used = 0
-	d.root.walk(func(n *inode) {
+	for _, n := range d.inodes {
 		l.settleData(n)
-		d.used += n.data.size
-	})
+		d.recount(n)
+	}
 }
 
 // style draws the setting only when there is something to lose.
@@ -67,8 +66,11 @@ func (l powerLoss) settleNames() {
 		return
 	}
 	s, r := l.style(), l.origin.Split(0)
+	if s == scatter && l.names() == orderedNames {
+		s = keepPrefix
+	}
 	prefix := r.IntN(unsynced + 1)
-	j.commit(func(i int, _ *move) bool {
+	l.commitMoves(func(i int, _ *move) bool {
 		return s == keepAll || s == keepPrefix && i < prefix || s == scatter && r.IntN(2) == 0
 	})
 	if len(j.moves) < unsynced {
@@ -79,14 +81,14 @@ func (l powerLoss) settleNames() {
 		l.emit(didDamage, m.node, 0, l.sayf("power loss undid %s: the directory was not synced", &m))
 		m.undo()
 	}
-	j.moves = nil
+	l.commitMoves(func(int, *move) bool { return true })
 }
 
 func (l powerLoss) settleData(n *inode) {
-	n.phantoms.expire(l.kernel.Now())
-	if n.phantoms.extents != nil {
-		n.phantoms.extents = nil
-		l.kernel.Tally(lostPhantoms)
+	l.evictIfDue(n)
+	if n.cacheOnly.extents != nil {
+		l.evict(n)
+		l.kernel.Tally(lostCacheOnly)
 		l.emit(didDamage, n, 0, l.sayf("power loss lost the pages of %s that were only in the cache", n))
 	}
 	if len(n.data.unsynced) == 0 {
@@ -94,8 +96,9 @@ func (l powerLoss) settleData(n *inode) {
 	}
 	written := n.data.size
 	t := tear{pages: &n.data.pages, changes: n.data.rewind(), random: l.origin.Split(uint64(n.id))}
-	synced := n.data.size
-	switch l.style() {
+	synced, s := n.data.size, l.style()
+	t.atomicSectors = l.atomicSectors()
+	switch s {
 	case keepAll:
 		t.keep(len(t.changes))
 	case keepPrefix:

@@ -46,14 +46,14 @@ func (f *flatFile) write(b []byte, off int) {
 func scribble(m *machine, twin *flatFile, r *kernel.Rand) {
 	f := m.open("f")
 	for range r.IntN(8) {
-		off := r.IntN(len(twin.now) + pageSize)
+		off := r.IntN(len(twin.now) + PageSize)
 		switch r.IntN(6) {
 		case 0:
 			require.NoError(m.t, f.Sync())
 			twin.settle(twin.now)
 		case 1:
 			if r.IntN(3) == 0 {
-				off -= off % pageSize
+				off -= off % PageSize
 			}
 			require.NoError(m.t, f.Truncate(int64(off)))
 			twin.resize(off)
@@ -89,7 +89,7 @@ func TestPowerLossHarmsOnlyUnsyncedBytes(t *testing.T) {
 						require.Failf(t, "an untouched byte changed", "at %d", i)
 					}
 				}
-				require.EqualValues(t, len(got), m.device.used)
+				m.requireBalanced()
 				twin.settle(got)
 			}
 		})
@@ -103,8 +103,12 @@ func TestPowerLossHarmsOnlyUnsyncedBytes(t *testing.T) {
 
 // outcomes returns every state that power loss was seen to leave after work.
 func outcomes(t *testing.T, work func(*machine), state func(*machine) string) []string {
+	return outcomesWith(t, kernel.Config{}, work, state)
+}
+
+func outcomesWith(t *testing.T, config kernel.Config, work func(*machine), state func(*machine) string) []string {
 	seen := map[string]bool{}
-	sweep(t, kernel.Config{}, 300, func(m *machine) {
+	sweep(t, config, 300, func(m *machine) {
 		work(m)
 		m.powerCycle()
 		after := state(m)
@@ -249,6 +253,7 @@ func TestRenamesNeverLoseOrDoubleAFile(t *testing.T) {
 			}
 		}
 		m.powerCycle()
+		m.requireBalanced()
 		_, names := list(m, "/")
 		require.ElementsMatch(t, want, strings.Fields(files(names...)(m)))
 	})

@@ -9,6 +9,8 @@ type tear struct {
 	*pages
 	changes []change
 	random  kernel.Rand
+	// atomicSectors leaves each sector as it was after some change, or before all.
+	atomicSectors bool
 
 	kept, garbled int64 // bytes
 	resizes       int   // that were kept
@@ -22,12 +24,9 @@ func (t *tear) keep(n int) {
 }
 
 func (t *tear) apply(ch change) {
-	if ch.data == nil {
-		t.resize(ch.off)
+	t.pages.apply(ch)
+	if t.kept += int64(len(ch.data)); ch.data == nil {
 		t.resizes++
-	} else {
-		t.write(ch.data, ch.off)
-		t.kept += int64(len(ch.data))
 	}
 }
 
@@ -41,8 +40,8 @@ func (t *tear) cut() (whole int, part change) {
 	}
 	part = t.changes[whole]
 	end := part.off + int64(r.IntN(len(part.data)))
-	if boundary := end - end%sectorSize; boundary > part.off && r.IntN(2) == 0 {
-		end = boundary
+	if boundary := end - end%sectorSize; t.atomicSectors || boundary > part.off && r.IntN(2) == 0 {
+		end = max(boundary, part.off)
 	}
 	part.data = part.data[:end-part.off]
 	return whole, part
@@ -73,10 +72,16 @@ func (t *tear) scatter() {
 			t.resize(max(t.size, ch.end()))
 		case i == whole && len(part.data) > 0:
 			t.resize(max(t.size, part.end()))
+		case t.atomicSectors && ch.data == nil && (ch.hole != 0 || ch.off < t.size):
+			// Later writes went to new blocks, so they cannot mix with the old bytes.
+			return
+		}
+		if last := ch.part(t.size, (t.size+sectorSize-1)/sectorSize*sectorSize); t.atomicSectors && len(last.data) > 0 {
+			t.resize(last.end()) // The length must not cut a write within a sector.
 		}
 		for off, end := ch.off, min(ch.end(), t.size); off < end; {
 			next := min(off-off%sectorSize+sectorSize, end)
-			t.settleSector(change{off, ch.data[off-ch.off : next-ch.off]}, i, harmOdds)
+			t.settleSector(ch.part(off, next), i, harmOdds)
 			off = next
 		}
 	}
@@ -89,7 +94,7 @@ func (t *tear) settleSector(piece change, i, harmOdds int) {
 	switch {
 	case fate.IntN(harmOdds) != 0:
 		t.apply(piece)
-	case fate.IntN(3) == 0:
+	case !t.atomicSectors && fate.IntN(3) == 0:
 		t.garble(piece, fate.Split(uint64(i)))
 	case fate.IntN(2) == 0 && i < fate.IntN(len(t.changes)):
 		// The sector was written back once, before its later changes.

@@ -1,0 +1,84 @@
+package simdisk
+
+import (
+	"time"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// cacheOnly holds bytes that the page cache takes for clean, but that never
+// reached the disk. Reads see them until they are evicted, and no sync writes them.
+type cacheOnly struct {
+	extents []change
+	bytes   int64
+	evictAt time.Duration
+}
+
+// keepInCache adds such bytes to n. In half of all cases only power loss evicts them.
+func (d *Device) keepInCache(n *inode, extents []change, r *kernel.Rand) {
+	c := &n.cacheOnly
+	if d.evictIfDue(n); c.bytes > maxUnsyncedBytes && n.mirror == nil {
+		d.evict(n)
+	}
+	for _, e := range extents {
+		c.bytes += int64(len(e.data))
+		d.memory.hold(int64(len(e.data)))
+	}
+	c.extents, c.evictAt = append(c.extents, extents...), kernel.Never
+	if r.IntN(2) == 0 {
+		c.evictAt = d.kernel.After(r.Spread(time.Millisecond, 30*time.Second))
+	}
+}
+
+// evictIfDue spares a file that is mapped, whose mirror holds the same bytes.
+func (d *Device) evictIfDue(n *inode) {
+	if n.cacheOnly.extents != nil && d.kernel.Now() >= n.cacheOnly.evictAt && n.mirror == nil {
+		d.evict(n)
+	}
+}
+
+func (d *Device) evict(n *inode) {
+	d.memory.hold(-n.cacheOnly.bytes)
+	n.cacheOnly = cacheOnly{}
+}
+
+// follow keeps the extents from hiding a later change.
+func (c *cacheOnly) follow(ch change) {
+	for i := range c.extents {
+		c.extents[i].follow(ch)
+	}
+}
+
+// readCache reads what the page cache holds, but for stores in maps.
+func (d *Device) readCache(n *inode, b []byte, off int64) {
+	n.data.read(b, off)
+	if n.mirror != nil || d.kernel.Now() < n.cacheOnly.evictAt {
+		for _, e := range n.cacheOnly.extents {
+			copyOverlap(change{off: off, data: b}, e)
+		}
+	}
+}
+
+// dropDirty does what Linux does when it fails to write pages back: it marks
+// them clean. Changes of length are not pages, and still await a sync.
+func (d *Device) dropDirty(n *inode, r *kernel.Rand) {
+	var dropped cacheOnly
+	for _, ch := range n.data.rewind() {
+		if ch.data == nil {
+			dropped.follow(ch)
+			n.data.apply(ch)
+			continue
+		}
+		if ch.end() > n.data.size {
+			n.data.apply(change{off: ch.end()})
+		}
+		n.data.allocate(ch.off/PageSize, pagesIn(ch.end()))
+		dropped.extents = append(dropped.extents, ch)
+		dropped.bytes += int64(len(ch.data))
+	}
+	if d.recount(n); dropped.bytes > 0 {
+		d.keepInCache(n, dropped.extents, r)
+		d.kernel.Tally(droppedDirty)
+		d.emit(didDamage, n, dropped.bytes, d.sayf("the failed sync of %s dropped %d bytes, which reads still see for now", n, dropped.bytes))
+	}
+}

@@ -1,0 +1,109 @@
+package simdisk
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"syscall"
+	"testing/fstest"
+)
+
+// Image is a tree of files to put on disks. They share its bytes until they change
+// them, so one image serves any number of hosts and runs.
+type Image struct{ files []imageFile }
+
+type imageFile struct {
+	name string
+	mode fs.FileMode
+	data []byte // or the target of a symbolic link
+}
+
+// ReadImage reads all of fsys. Files get the permissions that os.CopyFS gives them.
+func ReadImage(fsys fs.FS) (*Image, error) {
+	var image Image
+	var total int64
+	inMemory, _ := fsys.(fstest.MapFS)
+	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		f := imageFile{name: name, mode: info.Mode().Type() | (0o666|info.Mode().Perm())&^defaultUmask}
+		switch total += info.Size(); {
+		case total > Capacity:
+			return fmt.Errorf("with %s, the files are larger than a disk's %d GiB", name, Capacity>>30)
+		case info.IsDir():
+			f.mode |= 0o111
+		case f.mode.Type() == fs.ModeSymlink:
+			var target string
+			if target, err = fs.ReadLink(fsys, name); err == nil {
+				f.data, err = []byte(target), pathError("readlink", name, checkPath(target))
+			}
+		case !f.mode.IsRegular():
+			return fmt.Errorf("%s is not a file, a directory or a symbolic link", name)
+		case inMemory[name] != nil:
+			f.data = inMemory[name].Data
+		default:
+			f.data, err = fs.ReadFile(fsys, name)
+		}
+		image.files = append(image.files, f)
+		return err
+	})
+	return &image, err
+}
+
+// Install puts an image in a directory, which it makes if need be, and replaces
+// files of the same names. With a nil image it only makes the directory. It takes no
+// time and meets no fault, and leaves everything on the disk durable.
+func (d *Device) Install(dir string, image *Image) error {
+	d.format()
+	d.writeBack()
+	at := "/"
+	for name := range strings.SplitSeq(path.Clean("/"+dir), "/") {
+		at = path.Join(at, name)
+		if err := d.install(at, imageFile{mode: d.root.Mode}); err != nil {
+			return pathError("mkdir", at, err)
+		}
+	}
+	if image == nil {
+		return nil
+	}
+	for _, f := range image.files {
+		name := path.Join(at, f.name)
+		if err := d.install(name, f); err != nil {
+			return pathError("create", name, err)
+		}
+	}
+	return nil
+}
+
+func (d *Device) install(name string, f imageFile) error {
+	last := neverFollow
+	if f.mode.IsDir() {
+		last = follow
+	}
+	t, err := d.resolveFrom(d.root, name, last)
+	switch {
+	case err != nil:
+		return err
+	case t.node == nil:
+	case t.node.isDir() != f.mode.IsDir():
+		return syscall.EEXIST
+	case t.node.isDir():
+		return nil
+	default:
+		d.release(t.take())
+	}
+	n := d.newInode(f.mode)
+	if t.put(n); n.isSymlink() {
+		n.target = string(f.data)
+	} else {
+		n.data.borrow(f.data)
+	}
+	d.recount(n)
+	return nil
+}

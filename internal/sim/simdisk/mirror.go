@@ -1,0 +1,137 @@
+package simdisk
+
+import (
+	"bytes"
+	"iter"
+)
+
+// Mirror is a copy of a file's page cache in memory that a program can map. The
+// disk repeats each change in it. The program's stores are announced by no call,
+// so the disk looks for them when it matters: at a sync, and when the last map ends.
+type Mirror interface {
+	ReadAt(b []byte, off int64)
+	WriteAt(b []byte, off int64)
+	Truncate(size int64)
+	Punch(off, length int64)
+	// Touched yields the ranges between two offsets that are not holes.
+	Touched(from, to int64) iter.Seq2[int64, int64]
+	Close()
+}
+
+type mirror struct {
+	Mirror
+	maps     int
+	writable bool // some map has been
+}
+
+// Map returns a new handle, which keeps the file and its mirror until it is closed.
+// If the file has no mirror, it takes the empty one that newMirror returns.
+func (f *File) Map(newMirror func() (Mirror, error)) (*File, error) {
+	p, n := f.process, f.node
+	if n.mirror == nil {
+		m, err := newMirror()
+		if err != nil {
+			return nil, err
+		}
+		p.evictIfDue(n)
+		n.mirror = &mirror{Mirror: m}
+		m.Truncate(n.data.size)
+		n.data.copyTo(m)
+		for _, e := range n.cacheOnly.extents {
+			m.WriteAt(e.data, e.off)
+		}
+	}
+	handle := p.newFile(n, f.flag)
+	handle.failedSyncs, handle.mapped = f.failedSyncs, true
+	n.mirror.maps++
+	return handle, nil
+}
+
+func (p *pages) copyTo(m Mirror) {
+	for _, g := range p.groups {
+		for i, pg := range g.pages {
+			if off := (g.number*groupPages + int64(i)) * PageSize; pg != nil && off < p.size {
+				m.WriteAt(pg[:min(PageSize, p.size-off)], off)
+			}
+		}
+	}
+}
+
+// Mirror is that of a handle from Map.
+func (f *File) Mirror() Mirror { return f.node.mirror.Mirror }
+
+// ExpectStores must precede the first store in a shared map of the mirror.
+func (f *File) ExpectStores() { f.node.mirror.writable = true }
+
+func (f *File) dropMirror() {
+	n := f.node
+	if !f.mapped {
+		return
+	}
+	if n.mirror.maps--; n.mirror.maps == 0 {
+		f.process.collectStores(n, 0, n.data.size)
+		n.mirror.Close()
+		n.mirror = nil
+	}
+}
+
+func (n *inode) mirrorChange(ch change) {
+	switch {
+	case n.mirror == nil:
+	case ch.data != nil:
+		n.mirror.WriteAt(ch.data, ch.off)
+	case ch.hole != 0:
+		n.mirror.Punch(ch.off, ch.hole)
+	default:
+		n.mirror.Truncate(ch.off)
+	}
+}
+
+// compareBytes is how much collectStores compares at a time.
+const compareBytes = 64 * PageSize
+
+// collectStores turns the stores in the pages between two offsets into writes.
+func (d *Device) collectStores(n *inode, from, to int64) {
+	if n.mirror == nil || !n.mirror.writable {
+		return
+	}
+	if d.scratch == nil {
+		d.scratch = make([]byte, 2*compareBytes)
+	}
+	var stored, sum int64
+	for off, end := range n.mirror.Touched(from-from%PageSize, min(pagesIn(to)*PageSize, n.data.size)) {
+		for ; off < end; off += compareBytes {
+			length := min(end-off, compareBytes)
+			now, known := d.scratch[:length], d.scratch[compareBytes:][:length]
+			n.mirror.ReadAt(now, off)
+			d.readCache(n, known, off)
+			for i, j := range differingSectors(now, known) {
+				ch := change{off: off + int64(i), data: now[i:j]}
+				d.record(n, ch)
+				stored, sum = stored+int64(j-i), sum*31+sumOfWrite(ch)
+			}
+		}
+	}
+	if stored > 0 {
+		d.emit(didStore, n, sum, d.sayf("stores in a map of %s have changed sectors of %d bytes", n, stored))
+	}
+}
+
+// differingSectors yields the runs of sectors in which a and b differ.
+func differingSectors(a, b []byte) iter.Seq2[int, int] {
+	differs := func(i int) bool {
+		end := min(i+sectorSize, len(a))
+		return !bytes.Equal(a[i:end], b[i:end])
+	}
+	return func(yield func(int, int) bool) {
+		for i := 0; i < len(a); i += sectorSize {
+			start := i
+			for i < len(a) && differs(i) {
+				i += sectorSize
+			}
+			if i > start && !yield(start, min(i, len(a))) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package simdisk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strconv"
+	"syscall"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+const defaultUmask = 0o022
+
+var errDead = errors.New("the process has ended")
+
+// Process is the disk as one process uses it. Its methods and those of its files
+// are Linux's system calls, and return a bare syscall.Errno while the process
+// lives. They keep no buffer. Permissions are recorded but, as for root, not enforced.
+type Process struct {
+	*Device
+	Umask fs.FileMode
+
+	proc        *kernel.Proc
+	cwd         *File // nil for the root
+	files       []*File
+	maxFileSize int64
+}
+
+// Attach returns the disk as p's system calls use it. Its open files, maps and
+// locks end with p.
+func (d *Device) Attach(p *kernel.Proc) *Process {
+	d.servesCalls = true
+	return &Process{Device: d, Umask: defaultUmask, proc: p, maxFileSize: MaxSparseSize}
+}
+
+func (p *Process) dead() bool { return p.proc.Dead() || p.kernel.CallerIsDead() }
+
+// enter begins each call that needs the disk.
+func (p *Process) enter() error {
+	if p.stalls > 0 && !p.dead() {
+		p.awaitUnstall()
+	}
+	if p.dead() {
+		return errDead
+	}
+	p.format()
+	return nil
+}
+
+// call runs an operation on names, and then takes its time.
+func (p *Process) call(op func() error) error {
+	if err := p.enter(); err != nil {
+		return err
+	}
+	err := op()
+	p.spend()
+	return err
+}
+
+// Open takes the flags of open(2).
+func (p *Process) Open(path Path, flag int, perm fs.FileMode) (f *File, err error) {
+	if flag&openPath != 0 {
+		flag &= openPath | openDirectory | openNoFollow
+	}
+	err = p.call(func() error {
+		n, err := p.openInode(path, flag, perm)
+		if err == nil {
+			f = p.newFile(n, flag)
+		}
+		return err
+	})
+	return f, err
+}
+
+func (p *Process) openInode(path Path, flag int, perm fs.FileMode) (*inode, error) {
+	creating, writing := flag&os.O_CREATE != 0, flag&(os.O_WRONLY|os.O_RDWR) != 0
+	if creating && flag&openDirectory != 0 || flag&openUnnamed != 0 && (!writing || flag&openDirectory == 0) {
+		return nil, syscall.EINVAL
+	}
+	path.NoFollow = flag&openNoFollow != 0
+	last := path.lastLink()
+	if creating {
+		if last = followUnlessSlash; path.NoFollow || flag&os.O_EXCL != 0 {
+			last = neverFollow
+		}
+	}
+	t, err := p.resolve(path, last)
+	if err != nil {
+		return nil, err
+	}
+	if creating {
+		switch {
+		case t.wantDir && !t.special():
+			return nil, syscall.EISDIR
+		case t.node == nil:
+			return p.create(t.slot, p.permitted(perm), "")
+		case flag&os.O_EXCL != 0:
+			return nil, syscall.EEXIST
+		}
+	}
+	t.wantDir = t.wantDir || flag&openDirectory != 0
+	switch err := t.missing(); {
+	case err != nil || flag&openPath != 0:
+		return t.node, err
+	case flag&openUnnamed != 0:
+		return p.createUnnamed(t.node, p.permitted(perm))
+	case t.node.isSymlink():
+		return nil, syscall.ELOOP
+	case t.node.isDir() && (writing || creating || flag&os.O_TRUNC != 0):
+		return nil, syscall.EISDIR
+	case t.node.Mode&fs.ModeSocket != 0:
+		return nil, syscall.ENXIO
+	case flag&os.O_TRUNC != 0 && t.node.Mode.IsRegular():
+		return t.node, p.truncate(t.node, 0)
+	}
+	return t.node, nil
+}
+
+// permissions are the bits of a mode that chmod sets.
+const permissions = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+
+func (p *Process) permitted(perm fs.FileMode) fs.FileMode { return perm & permissions &^ p.Umask }
+
+func (d *Device) createUnnamed(dir *inode, mode fs.FileMode) (*inode, error) {
+	if err := d.roomForInode(); err != nil {
+		return nil, err
+	}
+	n := d.newInode(mode)
+	n.place = slot{dir, "#" + strconv.FormatInt(n.id, 10)}
+	d.announce(didCreate, n, sumOfName(n.place))
+	return n, nil
+}
+
+func (p *Process) newFile(n *inode, flag int) *File {
+	if p.files == nil {
+		p.proc.OnKill(p.closeAll)
+	}
+	f := &File{process: p, node: n, index: len(p.files), flag: flag, failedSyncs: n.failedSyncs}
+	p.files = append(p.files, f)
+	n.opens++
+	return f
+}
+
+func (p *Process) closeAll() {
+	for len(p.files) > 0 {
+		p.files[len(p.files)-1].release()
+	}
+}
+
+// Chdir sets the working directory. It takes no time.
+func (p *Process) Chdir(path Path) error {
+	p.format()
+	n, err := p.find(path)
+	if err != nil {
+		return err
+	}
+	if !n.isDir() {
+		return syscall.ENOTDIR
+	}
+	old := p.cwd
+	if p.cwd = p.newFile(n, openPath); old != nil {
+		old.release()
+	}
+	return nil
+}
+
+// Getwd returns the absolute path of the working directory.
+func (p *Process) Getwd() (string, error) {
+	switch {
+	case p.cwd == nil:
+		return "/", nil
+	case p.cwd.node.links == 0:
+		return "", syscall.ENOENT
+	}
+	return p.cwd.Path(), nil
+}

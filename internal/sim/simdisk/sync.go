@@ -1,0 +1,74 @@
+package simdisk
+
+import (
+	"slices"
+	"syscall"
+)
+
+// span is the bytes from one offset up to another.
+type span struct{ from, to int64 }
+
+var wholeFile = span{0, MaxSparseSize}
+
+// Sync is fsync.
+func (f *File) Sync() error { return f.syncCall(wholeFile, true) }
+
+// SyncData is fdatasync.
+func (f *File) SyncData() error { return f.syncCall(wholeFile, false) }
+
+// SyncRange is fdatasync for the pages between two offsets, as msync is.
+func (f *File) SyncRange(from, to int64) error { return f.syncCall(span{from, to}, false) }
+
+func (f *File) syncCall(s span, renames bool) error {
+	if err := f.enter(); err != nil {
+		return err
+	}
+	return f.sync(s, renames)
+}
+
+// sync covers what came before it began. As on Linux, a failure is reported once
+// to each handle that was open at the time.
+func (f *File) sync(s span, renames bool) error {
+	p, n := f.process, f.node
+	p.collectStores(n, s.from, s.to)
+	version, seq, reported := n.data.version(), p.journal.seq, f.failedSyncs
+	p.announce(didBeginSync, n, n.data.size)
+	p.spendSync()
+	if err := p.enter(); err != nil {
+		return err
+	}
+	if p.fails(p.faults.sync) {
+		n.failedSyncs++
+		p.dropDirty(n, &p.faults.detail)
+	}
+	if f.failedSyncs = n.failedSyncs; reported != n.failedSyncs {
+		return p.inject(syscall.EIO)
+	}
+	if s == wholeFile {
+		n.data.commit(version)
+	} else {
+		n.data.commitRange(version, s.from, s.to)
+	}
+	p.recount(n)
+	p.commitNames(n, seq, renames)
+	p.announce(didSync, n, n.data.size)
+	return nil
+}
+
+// Sync is sync(2), which covers the whole disk and reports no failure.
+func (p *Process) Sync() error {
+	if err := p.enter(); err != nil {
+		return err
+	}
+	p.announce(didBeginSync, p.root, -1)
+	p.spendSync()
+	if err := p.enter(); err != nil {
+		return err
+	}
+	for _, n := range slices.Clone(p.inodes) {
+		p.collectStores(n, 0, n.data.size)
+	}
+	p.writeBack()
+	p.announce(didSync, p.root, -1)
+	return nil
+}
