@@ -2,7 +2,6 @@ package workloads
 
 import (
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/dst/dst/detsim"
@@ -13,7 +12,7 @@ import (
 // It takes a kind of moment with a chance that falls as that kind recurs, so a
 // rare election is not drowned out by constant disk writes.
 type aim struct {
-	hosts  []*simtest.Host
+	hosts  hostSet
 	rand   *rand.Rand
 	seen   map[momentKind]int
 	hits   *detsim.Queue[*simtest.Host]
@@ -22,14 +21,14 @@ type aim struct {
 
 type momentKind struct{ name, value string }
 
-func newAim(t *simtest.T, hosts []*simtest.Host, r *rand.Rand) *aim {
+func newAim(t *simtest.T, hosts hostSet, r *rand.Rand) *aim {
 	a := &aim{hosts: hosts, rand: r, seen: map[momentKind]int{}, hits: detsim.NewQueue[*simtest.Host](t.Env(), 1)}
 	t.OnMoment(a.consider)
 	return a
 }
 
 func (a *aim) consider(m simtest.Moment) {
-	if !a.wanted || !slices.Contains(a.hosts, m.Host) {
+	if !a.wanted || !a.hosts[m.Host] {
 		return
 	}
 	kind := momentKind{m.Name, m.Value}

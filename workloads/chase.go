@@ -14,7 +14,7 @@ import (
 // the recovery from one fault to be interrupted by the next, at the same point,
 // as when three leaders in a row are cut off as they take office.
 type chase struct {
-	hosts []*simtest.Host
+	hosts hostSet
 	rand  *rand.Rand
 	hits  *detsim.Queue[*simtest.Host]
 	kinds []*sighting // in the order first seen
@@ -33,14 +33,14 @@ type sighting struct {
 	last  *simtest.Host
 }
 
-func newChase(t *simtest.T, hosts []*simtest.Host, r *rand.Rand) *chase {
+func newChase(t *simtest.T, hosts hostSet, r *rand.Rand) *chase {
 	c := &chase{hosts: hosts, rand: r, hits: detsim.NewQueue[*simtest.Host](t.Env(), 1)}
 	t.OnMoment(c.consider)
 	return c
 }
 
 func (c *chase) consider(m simtest.Moment) {
-	if !slices.Contains(c.hosts, m.Host) {
+	if !c.hosts[m.Host] {
 		return
 	}
 	kind := c.note(m)

@@ -21,7 +21,7 @@ func Partitions(hosts []*simtest.Host, options ...Option) Workload {
 		f.Hosts, f.Peers = s.split(victim, size)
 		// A system that bears a clean split may not bear nodes that disagree on
 		// who is reachable, so some runs have only the one and some only the other.
-		shape := simtest.Pick(s.t, "partitions.shape", "clean", "mixed", "ragged")
+		shape := simtest.Pick(s.t, s.name+".shape", "clean", "mixed", "ragged")
 		partial, oneWay := s.oneIn(4), s.oneIn(4)
 		if shape == "ragged" {
 			partial = !oneWay || partial

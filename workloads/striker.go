@@ -9,32 +9,8 @@ import (
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
 )
-
-// Option changes a fault workload.
-type Option struct{ apply func(*limits) }
-
-type limits struct {
-	maxDown   int
-	maxFor    time.Duration
-	maxSkew   time.Duration
-	everySeed bool
-}
-
-// MaxDown keeps [Crashes] and [Pauses] from acting when more than n of their
-// hosts would then be down or paused. By default all of them may be.
-func MaxDown(n int) Option { return Option{func(l *limits) { l.maxDown = n }} }
-
-// MaxDuration bounds how long one fault lasts. The default is a quarter of
-// [Phases].Hostile.
-func MaxDuration(d time.Duration) Option { return Option{func(l *limits) { l.maxFor = d }} }
-
-// MaxSkew bounds one jump of a wall clock in [ClockSkew]. The default is an hour.
-func MaxSkew(d time.Duration) Option { return Option{func(l *limits) { l.maxSkew = d }} }
-
-// EverySeed keeps the workload on in every run. By default each fault workload
-// sits out some, because many bugs need other faults to be absent.
-func EverySeed() Option { return Option{func(l *limits) { l.everySeed = true }} }
 
 // pace is how hard a fault workload strikes in one run.
 type pace string
@@ -51,9 +27,9 @@ var strikes = map[pace]time.Duration{gentle: 8, steady: 24, furious: 72}
 
 // striker is what the fault workloads share: when to strike, and whom.
 type striker struct {
-	limits
+	config
 	t     *simtest.T
-	name  string
+	world *world.World
 	hosts []*simtest.Host
 	rand  *rand.Rand
 	ended detsim.Waitable
@@ -64,9 +40,21 @@ type striker struct {
 }
 
 // faults makes a workload that calls strike now and then, with a victim.
-func faults(name string, hosts []*simtest.Host, options []Option, strike func(s *striker, victim *simtest.Host)) Workload {
-	return Workload{Name: name, Run: func(ctx context.Context, t *simtest.T) error {
-		s := newStriker(ctx, t, name, hosts, options)
+func faults(kind string, hosts []*simtest.Host, options []Option, strike func(s *striker, victim *simtest.Host)) Workload {
+	name := config{name: kind}.with(options).name
+	// Setups run in the order given, so each seed numbers the workloads alike.
+	var claimed []string
+	setup := func(t *simtest.T) error {
+		claimed = append(claimed, claimName(t, name))
+		return nil
+	}
+	return Workload{Name: name, Setup: setup, Run: func(ctx context.Context, t *simtest.T) error {
+		if len(claimed) == 0 {
+			_ = setup(t) // the caller has only called Run
+		}
+		unique := claimed[0]
+		claimed = claimed[1:]
+		s := newStriker(ctx, t, unique, hosts, options)
 		for s != nil {
 			victim := s.await()
 			if victim == nil {
@@ -85,12 +73,10 @@ func newStriker(ctx context.Context, t *simtest.T, name string, hosts []*simtest
 		phase = 10 * time.Second
 	}
 	s := &striker{
-		limits: limits{maxDown: len(hosts), maxFor: phase / 4, maxSkew: time.Hour},
-		t:      t, name: name, hosts: hosts, rand: t.Rand(name), ended: detsim.Done(ctx),
+		config: config{maxDown: len(hosts), maxFor: phase / 4, maxSkew: time.Hour}.with(options),
+		t:      t, world: bootOf(t).Host.World(), hosts: hosts, rand: t.Rand(name), ended: detsim.Done(ctx),
 	}
-	for _, o := range options {
-		o.apply(&s.limits)
-	}
+	s.name = name
 	paces := []pace{off, off, gentle, gentle, steady, steady, furious}
 	if s.everySeed {
 		paces = paces[2:]
@@ -105,9 +91,9 @@ func newStriker(ctx context.Context, t *simtest.T, name string, hosts []*simtest
 	switch {
 	case !simtest.Pick(t, name+".aimed", false, true, true, true):
 	case t.Bool(name + ".chase"):
-		s.chase = newChase(t, hosts, t.Rand(name+".aim"))
+		s.chase = newChase(t, setOf(hosts), t.Rand(name+".aim"))
 	default:
-		s.aim = newAim(t, hosts, t.Rand(name+".aim"))
+		s.aim = newAim(t, setOf(hosts), t.Rand(name+".aim"))
 	}
 	return s
 }
@@ -156,9 +142,12 @@ func (s *striker) oneIn(n int) bool { return s.rand.IntN(n) == 0 }
 // split returns the victim with size-1 others, and the rest.
 func (s *striker) split(victim *simtest.Host, size int) (with, rest []*simtest.Host) {
 	order := s.rand.Perm(len(s.hosts))
-	chosen := slices.DeleteFunc(order, func(i int) bool { return s.hosts[i] == victim })[:size-1]
+	chosen := make([]bool, len(s.hosts))
+	for _, i := range slices.DeleteFunc(order, func(i int) bool { return s.hosts[i] == victim })[:size-1] {
+		chosen[i] = true
+	}
 	for i, h := range s.hosts {
-		if h == victim || slices.Contains(chosen, i) {
+		if h == victim || chosen[i] {
 			with = append(with, h)
 		} else {
 			rest = append(rest, h)
@@ -167,13 +156,24 @@ func (s *striker) split(victim *simtest.Host, size int) (with, rest []*simtest.H
 	return with, rest
 }
 
-// spare is how many more hosts may go down.
+// spare is how many more hosts may go down. It sees what other workloads have
+// struck in this instant, because a fault begins before the next task runs.
 func (s *striker) spare() int {
 	n := s.maxDown
 	for _, h := range s.hosts {
-		if !h.Up() || h.Paused() {
+		if !s.world.Serving(h.Name()) {
 			n--
 		}
 	}
 	return n
+}
+
+type hostSet map[*simtest.Host]bool
+
+func setOf(hosts []*simtest.Host) hostSet {
+	set := make(hostSet, len(hosts))
+	for _, h := range hosts {
+		set[h] = true
+	}
+	return set
 }

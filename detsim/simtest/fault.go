@@ -24,6 +24,9 @@ const (
 	ClockDrift FaultKind = world.ClockDrift // clocks gain By each second
 	DiskStall  FaultKind = world.DiskStall  // disk operations wait
 	DiskFull   FaultKind = world.DiskFull   // files cannot grow
+	Reset      FaultKind = world.Reset      // one TCP connection between Hosts and Peers is reset
+	Blackhole  FaultKind = world.Blackhole  // one TCP connection between Hosts and Peers falls silent, for good
+	Move       FaultKind = world.Move       // hosts are killed, and come back at new addresses
 )
 
 // Fault is something that goes wrong for a while.
@@ -36,6 +39,10 @@ type Fault struct {
 	For time.Duration
 	// By is its size, for the kinds that have one.
 	By time.Duration
+	// Port and Older pick the connection of a Reset or a Blackhole: the port that
+	// was dialled, or zero for any, and how many such connections are older than
+	// it. If there are too few, the newest is struck.
+	Port, Older int
 }
 
 // Inject makes f happen as soon as the calling task waits. Faults may overlap.
@@ -53,9 +60,11 @@ func (t *T) Inject(f Fault) {
 			"a network fault needs Peers, and a clock fault needs By: got %+v", f)
 	case !kind.NeedsPeers && len(f.Peers) > 0:
 		t.Fatalf("Inject: only a network fault has Peers, and %s is not one", f.Kind)
+	case f.Port < 0 || f.Port > 65535 || f.Older < 0, !kind.OfConnection && (f.Port != 0 || f.Older != 0):
+		t.Fatalf("Inject: only a reset or a blackhole has a Port, up to 65535, and an Older, and neither is negative: got %+v", f)
 	}
 	if !t.kernel.CallerIsDead() && !t.sim.Disables(string(f.Kind)) {
-		t.kernel.Inject(kernel.Fault{Kind: string(f.Kind), Hosts: namesOf(f.Hosts), Peers: namesOf(f.Peers), For: f.For, By: f.By})
+		t.kernel.Inject(kernel.Fault{Kind: string(f.Kind), Hosts: namesOf(f.Hosts), Peers: namesOf(f.Peers), For: f.For, By: f.By, Port: f.Port, Older: f.Older})
 	}
 }
 

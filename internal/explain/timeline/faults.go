@@ -30,7 +30,7 @@ var storyPatterns = sync.OnceValue(func() []storyPattern {
 	var patterns []storyPattern
 	for _, kind := range world.Kinds() {
 		story := world.Story(kernel.Fault{Kind: kind, Hosts: []string{hosts}, Peers: []string{peers}, By: by})
-		pattern := "^" + blanks.Replace(regexp.QuoteMeta(story)) + `(?: for \S+)?$`
+		pattern := "^" + blanks.Replace(regexp.QuoteMeta(story)) + `(?: \(.+\))?(?: for \S+)?$`
 		patterns = append(patterns, storyPattern{kind, regexp.MustCompile(pattern)})
 	}
 	return patterns

@@ -60,6 +60,12 @@ func faultLine(f kernel.Fault) string {
 	if len(f.Peers) > 0 {
 		line += " to " + strings.Join(f.Peers, ",")
 	}
+	if f.Port != 0 {
+		line += " port " + strconv.Itoa(f.Port)
+	}
+	if f.Older != 0 {
+		line += " older " + strconv.Itoa(f.Older)
+	}
 	if f.By != 0 {
 		line += " by " + kernel.DurationText(f.By)
 	}

@@ -149,6 +149,10 @@ func parseFault(w *words) kernel.Fault {
 		switch clause := w.keyword(`"to", "by" or "for"`); {
 		case clause == "to" && f.Peers == nil && (f.Site || kind.NeedsPeers):
 			f.Peers = parseHosts(w)
+		case clause == "port" && f.Port == 0 && !f.Site && kind.OfConnection:
+			f.Port = int(w.number(w.next("the port"), "the port", 10, 16))
+		case clause == "older" && f.Older == 0 && !f.Site && kind.OfConnection:
+			f.Older = int(w.number(w.next("the count of older connections"), "the count of older connections", 10, 31))
 		case clause == "by" && f.By == 0 && !f.Site:
 			f.By = w.duration(w.keyword("the size"), true)
 		case clause == "for" && f.For == 0 && !f.Site:

@@ -20,6 +20,9 @@ type Fault struct {
 	Hosts, Peers []string
 	For          time.Duration // zero: until faults stop
 	By           time.Duration // the size of a clock fault
+	// Port and Older name one connection between Hosts and Peers: the port that
+	// was dialled, or zero for any, and how many such connections are older.
+	Port, Older int
 
 	// Story, if set, tells the fault in words. Only a recorded run sets it.
 	Story string

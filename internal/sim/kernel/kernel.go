@@ -173,6 +173,9 @@ func (k *Kernel) result() Result {
 // Now is the simulated time since the run began.
 func (k *Kernel) Now() time.Duration { return k.now }
 
+// Native reports whether the run is in native mode.
+func (k *Kernel) Native() bool { return k.native != nil }
+
 // Seed is the seed of the run.
 func (k *Kernel) Seed() uint64 { return k.config.Seed }
 

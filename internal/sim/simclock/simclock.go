@@ -178,7 +178,7 @@ func (c *procClock) WithTimeout(parent context.Context, d time.Duration) (contex
 }
 
 func (c *procClock) WithDeadline(parent context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
-	return c.WithTimeout(parent, deadline.Sub(c.Device.Now()))
+	return c.WithTimeout(parent, c.Until(deadline))
 }
 
 type timer struct {

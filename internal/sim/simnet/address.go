@@ -2,143 +2,89 @@ package simnet
 
 import (
 	"encoding/binary"
-	"net"
 	"net/netip"
-	"strconv"
-	"strings"
-
-	"github.com/dst/dst/internal/sim/kernel"
+	"syscall"
 )
-
-type protocol uint8
 
 const (
-	unknownProtocol protocol = iota
-	tcp
-	udp
+	// firstIP is 10.0.0.1, the address of the first host. The rest count up.
+	firstIP = 10<<24 + 1
+	// firstMovedIP is 10.128.0.1, where the first host to move comes back.
+	firstMovedIP = firstIP + 128<<16
 )
 
-func protocolOf(network string) protocol {
-	switch network {
-	case "tcp", "tcp4", "tcp6":
-		return tcp
-	case "udp", "udp4", "udp6":
-		return udp
-	}
-	return unknownProtocol
-}
+var (
+	loopback4, loopback6 = netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()
+	wildcard4, wildcard6 = netip.IPv4Unspecified(), netip.IPv6Unspecified()
+)
 
-// addr returns at as package net would, or nil for the zero value.
-func (p protocol) addr(at netip.AddrPort) net.Addr {
-	switch {
-	case !at.IsValid():
-		return nil
-	case p == udp:
-		return net.UDPAddrFromAddrPort(at)
-	}
-	return net.TCPAddrFromAddrPort(at)
-}
-
-// firstIP is 10.0.0.1, the address of the first host. The rest count up.
-const firstIP = 10<<24 + 1
-
-// loopback stands for every loopback address.
-var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-
-func ipOf(id kernel.HostID) netip.Addr {
+func ipv4(number uint32) netip.Addr {
 	var ip [4]byte
-	binary.BigEndian.PutUint32(ip[:], firstIP+uint32(id))
+	binary.BigEndian.PutUint32(ip[:], number)
 	return netip.AddrFrom4(ip)
 }
 
-// canonical gives each place one spelling, in IPv4 if it can be reached.
-func canonical(ip netip.Addr) netip.Addr {
-	switch ip = ip.Unmap(); {
-	case !ip.IsValid() || ip.IsUnspecified():
-		return netip.IPv4Unspecified()
-	case ip.IsLoopback():
-		return loopback
-	}
-	return ip
-}
-
-// route returns the link to a canonical address, or nil if no host has it.
-func (i *Interface) route(ip netip.Addr) *link {
-	if ip == loopback {
-		return i.linkTo(i)
-	}
+// owner returns the host that has an address, or had it before it moved.
+func (n *Network) owner(ip netip.Addr) *Interface {
 	if !ip.Is4() {
 		return nil
 	}
-	hosts, bytes := i.network.hosts, ip.As4()
-	id := binary.BigEndian.Uint32(bytes[:]) - firstIP
-	if id >= uint32(len(hosts)) || hosts[id] == nil {
-		return nil
+	bytes := ip.As4()
+	number := binary.BigEndian.Uint32(bytes[:])
+	if index := number - firstIP; index < uint32(len(n.hosts)) {
+		return n.hosts[index]
 	}
-	return i.linkTo(hosts[id])
+	if index := number - firstMovedIP; index < uint32(len(n.moved)) {
+		return n.moved[index]
+	}
+	return nil
 }
 
-// sourceFor is the address that traffic to ip comes from.
-func (i *Interface) sourceFor(ip netip.Addr) netip.Addr {
-	if ip == loopback {
-		return loopback
-	}
-	return i.ip
+// IP is the address at which other hosts reach this one.
+func (i *Interface) IP() netip.Addr { return i.ip }
+
+// has reports whether packets for ip belong to this host.
+func (i *Interface) has(ip netip.Addr) bool { return ip == i.ip || ip.IsLoopback() }
+
+// path is how a socket's packets reach one destination.
+type path struct {
+	link     *link // nil if no host has the address
+	from, to netip.Addr
 }
 
-// resolve turns "host:port" into a canonical address, if network is of proto.
-func (i *Interface) resolve(proto protocol, network, address string) (netip.AddrPort, error) {
-	if proto == unknownProtocol || proto != protocolOf(network) {
-		return netip.AddrPort{}, net.UnknownNetworkError(network)
+// route finds the path to ip. As on Linux, a wildcard means this host.
+func (s *Socket) route(ip netip.Addr) (path, syscall.Errno) {
+	i, from := s.nic, s.local.Addr()
+	switch {
+	case ip.Is6() && from.Is4():
+		return path{}, syscall.EAFNOSUPPORT
+	case ip.Is4() && from.Is6() && !s.dualStack():
+		return path{}, syscall.ENETUNREACH
+	case ip == wildcard6:
+		ip = loopback6
+	case ip == wildcard4 && i.has(from):
+		ip = from
+	case ip == wildcard4:
+		ip = loopback4
 	}
-	if address == "" {
-		address = ":0"
+	to, source := i, ip
+	switch {
+	case ip == loopback6:
+	case ip.Is6():
+		return path{}, syscall.ENETUNREACH
+	case ip.IsLoopback():
+		source = loopback4
+	default:
+		to, source = i.network.owner(ip), i.ip
 	}
-	host, service, err := net.SplitHostPort(address)
-	if err != nil {
-		return netip.AddrPort{}, err
+	if !i.has(from) {
+		from = source
 	}
-	port, err := parsePort(network, service)
-	if err != nil {
-		return netip.AddrPort{}, err
+	switch {
+	case to != i && from.IsLoopback():
+		return path{}, syscall.EINVAL
+	case to == nil:
+		return path{nil, from, ip}, 0
 	}
-	ip, err := i.network.lookUp(host)
-	return netip.AddrPortFrom(ip, port), err
-}
-
-func (n *Network) lookUp(host string) (netip.Addr, error) {
-	if i := n.byName[host]; i != nil {
-		return i.ip, nil
-	}
-	if ip, err := netip.ParseAddr(host); err == nil || host == "" {
-		return canonical(ip), nil
-	}
-	name := strings.ToLower(strings.TrimSuffix(host, "."))
-	if name == "localhost" {
-		return loopback, nil
-	}
-	if i := n.byName[name]; i != nil {
-		return i.ip, nil
-	}
-	return netip.Addr{}, &net.DNSError{Err: "no such host", Name: host, IsNotFound: true}
-}
-
-// parsePort knows only the names that net/http defaults to, because
-// net.LookupPort would let the real machine's files shape a run.
-func parsePort(network, service string) (uint16, error) {
-	switch strings.ToLower(service) {
-	case "":
-		return 0, nil
-	case "http":
-		return 80, nil
-	case "https":
-		return 443, nil
-	}
-	if port, err := strconv.ParseUint(service, 10, 16); err == nil {
-		return uint16(port), nil
-	}
-	if strings.Trim(service, "-0123456789") == "" {
-		return 0, &net.AddrError{Err: "invalid port", Addr: service}
-	}
-	return 0, &net.DNSError{Err: "unknown port", Name: network + "/" + service, IsNotFound: true}
+	return path{i.linkTo(to), from, ip}, 0
 }

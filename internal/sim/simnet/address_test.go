@@ -14,16 +14,17 @@ import (
 
 func TestWhoReachesAListener(t *testing.T) {
 	for _, c := range []struct {
-		listen, addr     string
-		public, loopback bool
+		listen, addr   string
+		public, v4, v6 bool
 	}{
-		{":80", "10.0.0.3:80", true, true},
-		{"0.0.0.0:http", "10.0.0.3:80", true, true},
-		{"[::]:80", "10.0.0.3:80", true, true},
-		{"b:80", "10.0.0.3:80", true, false},
-		{"10.0.0.3:80", "10.0.0.3:80", true, false},
-		{"localhost:80", "127.0.0.1:80", false, true},
-		{"[::1]:80", "127.0.0.1:80", false, true},
+		{":80", "10.0.0.3:80", true, true, true},
+		{"0.0.0.0:http", "10.0.0.3:80", true, true, true},
+		{"[::]:80", "10.0.0.3:80", true, true, true},
+		{"b:80", "10.0.0.3:80", true, false, false},
+		{"10.0.0.3:80", "10.0.0.3:80", true, false, false},
+		{"localhost:80", "127.0.0.1:80", false, true, false},
+		{"127.0.0.2:80", "127.0.0.2:80", false, false, false},
+		{"[::1]:80", "[::1]:80", false, false, true},
 	} {
 		run(t, kernel.Config{}, func(l *lab) {
 			assert.Equal(l, c.addr, l.listen(l.b, c.listen).Addr().String())
@@ -35,7 +36,9 @@ func TestWhoReachesAListener(t *testing.T) {
 			}
 			check(l.a, c.public, "b:80", "B.:80", "10.0.0.3:80", "[::ffff:10.0.0.3]:80")
 			check(l.b, c.public, "b:80")
-			check(l.b, c.loopback, "localhost:80", ":80", "127.0.0.1:80", "[::1]:80")
+			check(l.b, c.v4, ":80", "127.0.0.1:80")
+			check(l.b, c.v6, "[::1]:80")
+			check(l.b, c.v4 || c.v6, "localhost:80")
 			check(l.a, false, "localhost:80", "b:81")
 		})
 	}
@@ -64,15 +67,19 @@ func TestAddressErrors(t *testing.T) {
 	})
 }
 
-func TestChangingASendersAddressDoesNotChangeTheNext(t *testing.T) {
+func TestEachDatagramHasItsOwnAddress(t *testing.T) {
 	run(t, kernel.Config{}, func(l *lab) {
 		a, b := l.socket(l.a, ":1"), l.socket(l.b, ":1")
-		for range 2 {
+		var senders []*net.UDPAddr
+		for range 100 {
 			l.send(a, b, "")
 			_, from, err := b.ReadFrom(nil)
 			require.NoError(l, err)
+			senders = append(senders, from.(*net.UDPAddr))
+		}
+		for _, from := range senders {
 			assert.Equal(l, "10.0.0.2:1", from.String())
-			from.(*net.UDPAddr).Port++
+			from.Port, from.IP[3] = 9, 9
 		}
 	})
 }

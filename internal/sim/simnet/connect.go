@@ -1,149 +1,162 @@
 package simnet
 
 import (
-	"context"
-	"fmt"
-	"net"
 	"net/netip"
+	"slices"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// connectRetry is how long a dial that met a full backlog waits to try again.
-const connectRetry = time.Second
+// halfOpenLife is how long a listener waits for a handshake's last packet
+// (tcp_synack_retries).
+const halfOpenLife = 63 * time.Second
 
-// change is what happened to a connection. It is the B of a KindConn event,
-// whose A is the local port.
-type change int64
+const streamOverhead = int64(unsafe.Sizeof(stream{}) + unsafe.Sizeof(Socket{}))
 
-const (
-	changeDialling change = iota
-	changeAccepted
-	changeConnected
-	changeRefused
-	changeHalfClosed
-	changeClosed
-	changeAborted
-	changeReset
-	changeTimedOut
-)
-
-var changeNames = [...]string{
-	"dialling", "accepted", "connected", "refused", "half-closed", "closed", "aborted", "reset", "timed out",
+// Connect gives a UDP socket its peer, or starts a TCP handshake and gives
+// EINPROGRESS. Once the socket is writable, TakeError or a second call says how
+// the handshake ended.
+func (s *Socket) Connect(to netip.AddrPort) syscall.Errno {
+	switch c := s.stream; {
+	case s.listener != nil, c != nil && !s.dialling:
+		return syscall.EISCONN
+	case c != nil:
+		return s.outcomeOfDial()
+	}
+	path, errno := s.route(to.Addr())
+	switch to = netip.AddrPortFrom(path.to, to.Port()); {
+	case errno != 0:
+		return errno
+	case s.protocol == TCP && path.link == nil:
+		return syscall.EHOSTUNREACH
+	case !s.ensurePort():
+		return syscall.EADDRNOTAVAIL
+	}
+	from := netip.AddrPortFrom(path.from, s.local.Port())
+	if s.protocol == UDP {
+		s.local, s.remote = from, to
+		return 0
+	}
+	twin := func(other *Socket) bool { return other.local == from && other.remote == to }
+	if slices.ContainsFunc(s.nic.tcp.ports[int(from.Port())].sockets, twin) {
+		return syscall.EADDRNOTAVAIL
+	}
+	s.dial(path.link, from, to)
+	return syscall.EINPROGRESS
 }
 
-func (s *stream) emit(c change) {
-	var text string
-	if s.kernel.Recording() {
-		text = fmt.Sprintf("%s (port %d to %d)", changeNames[c], s.local.Port(), s.remote.Port())
-	}
-	s.kernel.Emit(kernel.Event{
-		Kind: kernel.KindConn, Host: s.link.from.host.ID, Peer: s.link.to.host.ID,
-		A: int64(s.local.Port()), B: int64(c),
-	}, text)
+func (s *Socket) dial(l *link, from, to netip.AddrPort) {
+	client, server := s.newStream(l, from, to), l.to.NewSocket(TCP, false).newStream(l.back, to, from)
+	client.peer, server.peer = server, client
+	l.network.lastConnection++
+	client.state, client.number, client.silenced = stateConnecting, l.network.lastConnection, !l.to.has(to.Addr())
+	s.dialling, s.errno = true, 0
+	client.emit(changeDialling)
+	client.signal(kindConnect)
+	client.awaitAcknowledgement()
 }
 
-// newStream makes either end. A listener becomes the owner of the server's.
-func (p *process) newStream(network string, l *link, local, remote netip.AddrPort) *stream {
-	s := &stream{
-		handle: p.newHandle(network), link: l, faults: l.faultsOfStreams(),
-		room: l.network.streamWindow(), giveUpAt: kernel.Never,
-	}
-	s.proto, s.local, s.remote = tcp, local, remote
-	s.delivery.Fire = s.deliver
-	return s
+func (s *Socket) newStream(l *link, local, remote netip.AddrPort) *stream {
+	c := &stream{Socket: s, link: l, faults: l.faultsOfStreams(), unackedAt: kernel.Never}
+	c.delivery.Fire = c.deliver
+	s.stream, s.local, s.remote = c, local, remote
+	return c
 }
 
-func (p *process) dialStream(ctx context.Context, network string, l *link, to netip.AddrPort) (net.Conn, error) {
-	from := netip.AddrPortFrom(p.sourceFor(to.Addr()), p.tcp.reserve())
-	if from.Port() == 0 {
-		return nil, errNoPort
+func (s *Socket) outcomeOfDial() syscall.Errno {
+	switch s.stream.state {
+	case stateConnecting:
+		return syscall.EALREADY
+	case stateOpen:
+		s.dialling = false
+		return 0
 	}
-	s, server := p.newStream(network, l, from, to), p.newStream(network, l.back, to, from)
-	s.peer, server.peer = server, s
-	s.state, s.dialled = stateConnecting, true
-	s.emit(changeDialling)
-	s.signal(kindConnect)
-	if err := s.awaitAnswer(ctx); err != nil {
-		s.close()
-		return nil, err
+	errno := s.TakeError()
+	if s.Disconnect(); errno == 0 {
+		return syscall.ECONNABORTED
 	}
-	return s, nil
+	return errno
 }
 
-func (s *stream) awaitAnswer(ctx context.Context) error {
-	k := s.kernel
-	for giveUp := k.After(patience); s.state == stateConnecting; {
-		if err := ctx.Err(); err != nil {
-			return err
+// Disconnect is connect to AF_UNSPEC: the socket can then connect again.
+func (s *Socket) Disconnect() {
+	if s.listener != nil {
+		s.stopListening()
+	}
+	if c := s.stream; c != nil {
+		if c.state != stateBroken {
+			s.errno = syscall.ECONNRESET
 		}
-		if k.Now() >= giveUp {
-			s.timeOut()
-			break
+		c.abort()
+		c.discardReceived()
+		s.stream, s.dialling, s.readClosed, s.writeClosed = nil, false, false, false
+	}
+	s.forgetPeer()
+	s.wakeAll()
+}
+
+// answer is the server's end receiving a SYN, perhaps not the first.
+func (c *stream) answer() {
+	if c.state == stateUnborn {
+		l := c.nic.tcp.find(c.remote, c.local)
+		if l == nil || c.faults.refuse.Fire() {
+			c.state = stateBroken
+			c.signal(kindReset)
+			return
 		}
-		k.JoinContext(ctx)
-		k.Join(&s.readers.WaitList)
-		k.ParkUntil("an answer to a dial", giveUp)
+		if l.listener.full() {
+			return
+		}
+		c.state, c.parent, c.halfOpenAt = stateHalfOpen, l, l.listener
+		c.halfOpenAt.halfOpen++
 	}
-	switch {
-	case s.closed:
-		return net.ErrClosed
-	case s.state == stateBroken:
-		return s.takeError("connect")
+	if c.heardAt = c.kernel.Now(); c.state == stateHalfOpen && c.outbox.head == nil {
+		c.signal(kindAccept)
 	}
-	return nil
 }
 
-// backlogFull reports whether the dial for this unborn end has to wait.
-func (s *stream) backlogFull() bool {
-	l := s.link.from.tcp.find(s.local)
-	return l != nil && len(l.backlog) >= maxBacklog
+// connected is the client's end receiving the SYN-ACK.
+func (c *stream) connected() {
+	c.state = stateOpen
+	c.acknowledged()
+	c.emit(changeConnected)
+	if c.link.isLoopback() {
+		c.peer.establish() // on Linux, a program that has dialled itself can accept at once
+	} else {
+		// A steady latency has a client's connections accepted in the order that it made them.
+		c.enqueue(c.link.newPacket(kindEstablish, nil), c.link.typicalLatency())
+	}
+	c.resize()
+	c.watchPeer()
+	c.wakeAll()
 }
 
-// answer accepts or refuses the dial that has reached this unborn end.
-func (s *stream) answer() {
-	l := s.link.from.tcp.find(s.local)
-	if l == nil || s.faults.refuse.Fire() {
-		s.state = stateBroken
-		s.signal(kindReset)
+// establish is the server's end receiving the handshake's last packet.
+func (c *stream) establish() {
+	l := c.parent
+	if c.state != stateHalfOpen || l.listener != c.halfOpenAt || c.kernel.Now()-c.heardAt > halfOpenLife {
+		c.fail(changeAborted, 0)
+		c.signal(kindReset)
 		return
 	}
-	s.state, s.process, s.network = stateOpen, l.process, l.network
-	s.emit(changeAccepted)
-	s.signal(kindAccept)
-	l.backlog = append(l.backlog, s)
-	l.readers.WakeAll()
+	c.endHandshake()
+	c.state, c.Options, c.ipv6, c.heardAt = stateOpen, l.Options, l.ipv6, c.kernel.Now()
+	c.countAccepted(1)
+	c.emit(changeAccepted)
+	c.resize()
+	c.peer.resize()
+	c.watchPeer()
+	l.listener.queue = append(l.listener.queue, c)
+	l.wake(&l.Readers)
 }
 
-// reset breaks this end as a reset from the peer does.
-func (s *stream) reset() {
-	switch {
-	case s.state == stateConnecting:
-		s.fail(changeRefused, syscall.ECONNREFUSED)
-	case s.finished:
-		s.fail(changeReset, syscall.EPIPE)
-	default:
-		s.fail(changeReset, syscall.ECONNRESET)
+// endHandshake gives a half-open end's place in the backlog back.
+func (c *stream) endHandshake() {
+	if c.halfOpenAt != nil {
+		c.halfOpenAt.halfOpen--
+		c.parent, c.halfOpenAt = nil, nil
 	}
-}
-
-// sever resets both ends at once, as a firewall between them may.
-func (s *stream) sever() {
-	s.reset()
-	s.peer.reset()
-}
-
-// fail breaks this end without telling the peer. What it has received can
-// still be read.
-func (s *stream) fail(c change, errno syscall.Errno) {
-	if s.state == stateConnecting || s.state == stateOpen {
-		s.errno = errno
-		s.emit(c)
-	}
-	s.state = stateBroken
-	s.discardOutbox("connection is broken")
-	s.wakeAll()
-	s.retire()
 }

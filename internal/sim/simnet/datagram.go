@@ -2,9 +2,8 @@ package simnet
 
 import (
 	"net/netip"
+	"syscall"
 	"time"
-
-	"github.com/dst/dst/internal/sim/kernel"
 )
 
 const (
@@ -45,17 +44,21 @@ func (l *link) sendDatagram(from, to netip.AddrPort, data []byte) {
 
 func (l *link) newDatagram(from, to netip.AddrPort, data []byte) *packet {
 	p := l.newMessage(data)
-	p.from, p.to, p.sent = from, to, l.network.kernel.Now()
+	p.address(from, to)
+	return p
+}
+
+func (p *packet) address(from, to netip.AddrPort) {
+	p.from, p.to, p.sent = from, to, p.link.network.kernel.Now()
 	if p.arrival.Fire == nil {
 		p.arrival.Fire = p.arrive
 	}
-	return p
 }
 
 // arrive hands a datagram to the socket that it is for.
 func (p *packet) arrive() {
 	l := p.link
-	switch s := l.to.udp.find(p.to); {
+	switch s := l.to.udp.find(p.from, p.to); {
 	case l.cuts > 0:
 		p.drop("link is cut")
 	case l.clogs > 0:
@@ -64,16 +67,31 @@ func (p *packet) arrive() {
 		p.drop("sender lost power")
 	case l.to.off:
 		p.drop("host is off")
-	case s == nil || s.remote.IsValid() && s.remote != p.from:
-		p.drop("port is closed")
-	case s.queued+p.cost() > socketBuffer:
+	case !l.to.has(p.to.Addr()):
+		p.drop("host has moved")
+	case p.kind == kindUnreachable:
+		if s != nil && s.Connected() {
+			s.errno = syscall.ECONNREFUSED
+			s.wakeAll()
+		}
+		p.free()
+	case s == nil:
+		p.refuse()
+	case !s.admit(p):
 		p.drop("receive buffer is full")
-	default:
-		p.emit(kernel.KindDeliver, p.label)
-		s.queue.push(p)
-		s.queued += p.cost()
-		s.readers.WakeAll()
 	}
+}
+
+// refuse answers a datagram for a closed port with an ICMP error, if its sender
+// is connected. Linux shows the error to no other kind of socket.
+func (p *packet) refuse() {
+	if s := p.link.from.udp.find(p.to, p.from); s != nil && s.Connected() {
+		back, k := p.link.back, s.kernel
+		refusal := back.newPacket(kindUnreachable, nil)
+		refusal.address(p.to, p.from)
+		k.Arm(&refusal.arrival, k.After(back.latency()))
+	}
+	p.drop("port is closed")
 }
 
 // neverLeft loses half of what a host sent in the instant that it lost power,

@@ -15,11 +15,11 @@ func TestCutLosesDatagramsOneWay(t *testing.T) {
 	calm(t, func(l *lab) {
 		a, b := l.socket(l.a, ":1"), l.socket(l.b, ":1")
 		l.send(a, b, "in flight")
-		l.Cut(l.a.ID, l.b.ID)
+		l.cut(l.a, l.b)
 		l.send(b, a, "back")
 		l.sleep(time.Second)
 		l.send(a, b, "cut")
-		l.Uncut(l.a.ID, l.b.ID)
+		l.uncut(l.a, l.b)
 		l.send(a, b, "healed")
 		assert.Equal(l, []string{"healed"}, l.drain(l.b, b))
 		assert.Equal(l, []string{"back"}, l.drain(l.a, a))
@@ -30,12 +30,12 @@ func TestClogHoldsDatagramsUntilEveryClogEnds(t *testing.T) {
 	calm(t, func(l *lab) {
 		a, b := l.socket(l.a, ":1"), l.socket(l.b, ":1")
 		l.send(a, b, "in flight")
-		l.Clog(l.a.ID, l.b.ID)
-		l.Clog(l.a.ID, l.b.ID)
+		l.clog(l.a, l.b)
+		l.clog(l.a, l.b)
 		l.send(a, b, "clogged")
-		l.Unclog(l.a.ID, l.b.ID)
+		l.unclog(l.a, l.b)
 		assert.Empty(l, l.drain(l.b, b))
-		l.Unclog(l.a.ID, l.b.ID)
+		l.unclog(l.a, l.b)
 		assert.ElementsMatch(l, []string{"in flight", "clogged"}, l.drain(l.b, b))
 	})
 }
@@ -48,7 +48,7 @@ func TestFullSocketDropsDatagrams(t *testing.T) {
 				l.send(a, b, "")
 			}
 			l.sleep(time.Second)
-			assert.Len(l, l.drain(l.b, b), 1024)
+			assert.Len(l, l.drain(l.b, b), 256)
 		}
 	})
 }
@@ -77,7 +77,8 @@ type harm struct{ lost, duplicated, reordered, corrupted bool }
 // datagramHarm sends far enough apart that only a fault can reorder.
 func datagramHarm(l *lab, from, to *host) harm {
 	a, b := l.socket(from, ":1"), l.socket(to, ":2")
-	var sent []string
+	var sent, got []string
+	reader := l.main.Go("reader", func() { got = l.drainFor(to, b, 3*time.Minute) })
 	for n := range 500 {
 		sent = append(sent, fmt.Sprintf("%04d %04d", n, n))
 		l.send(a, b, sent[n])
@@ -85,7 +86,7 @@ func datagramHarm(l *lab, from, to *host) harm {
 	}
 	var h harm
 	var firsts []string
-	got := l.drain(to, b)
+	l.join(reader)
 	for _, text := range got {
 		switch {
 		case !slices.Contains(sent, text):
@@ -116,8 +117,8 @@ func TestEachDatagramFaultDoesItsHarmAndNoOther(t *testing.T) {
 
 func TestAHostAlwaysReachesItself(t *testing.T) {
 	run(t, kernel.Config{Buggify: kernel.Buggify{Runs: 1, Active: 1, Fire: 1}}, func(l *lab) {
-		l.Cut(l.a.ID, l.a.ID)
-		l.Clog(l.a.ID, l.a.ID)
+		l.cut(l.a, l.a)
+		l.clog(l.a, l.a)
 		assert.Zero(l, datagramHarm(l, l.a, l.a))
 	})
 }

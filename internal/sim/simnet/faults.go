@@ -17,6 +17,12 @@ var (
 	siteSplit       = site("net/stream-split", 1.0/4)
 	siteShortRead   = site("net/stream-short-read", 1.0/4)
 	siteEarlyGiveUp = site("net/stream-timeout", 0)
+
+	siteLookupDelay   = site("net/lookup-delay", 1.0/2)
+	siteLookupFailure = site("net/lookup-failure", 1.0/2)
+	// Code written against Env may resolve a peer's name once and trust that to work.
+	siteEnvLookupDelay   = kernel.Register(kernel.Site{Name: "net/env-lookup-delay", Device: true, Rate: 1.0 / 2, OptIn: true})
+	siteEnvLookupFailure = kernel.Register(kernel.Site{Name: "net/env-lookup-failure", Device: true, Rate: 1.0 / 2, OptIn: true})
 )
 
 func site(name string, rate float64) *kernel.Site {

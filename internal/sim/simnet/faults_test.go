@@ -47,8 +47,8 @@ func TestEachStreamFaultDoesItsHarm(t *testing.T) {
 		},
 		"net/stream-timeout": func(l *lab) bool {
 			client, server := l.connect()
-			l.Cut(l.a.ID, l.b.ID)
-			l.after(20*time.Second, func() { l.Uncut(l.a.ID, l.b.ID) })
+			l.cut(l.a, l.b)
+			l.after(20*time.Second, func() { l.uncut(l.a, l.b) })
 			l.write(client, "message")
 			_, err := read(server)
 			l.sleep(time.Minute)
@@ -133,17 +133,22 @@ func storm(l *lab) (flows []*flow) {
 		lasts := r.Spread(time.Millisecond, 5*time.Minute)
 		switch r.IntN(20) {
 		case 0:
-			l.Cut(x.ID, y.ID)
-			l.after(lasts, func() { l.Uncut(x.ID, y.ID) })
+			l.cut(x, y)
+			l.after(lasts, func() { l.uncut(x, y) })
 		case 1:
-			l.Clog(x.ID, y.ID)
-			l.after(lasts, func() { l.Unclog(x.ID, y.ID) })
+			l.clog(x, y)
+			l.after(lasts, func() { l.unclog(x, y) })
 		case 2:
-			l.Reset(x.ID, y.ID)
+			if all := l.connections(); len(all) > 1 {
+				all[0].Reset()
+				all[1].Blackhole()
+			}
 		case 3:
 			l.boot(x)
 		case 4:
-			x.powerOff()
+			if x.powerOff(); r.IntN(2) == 0 {
+				x.nic.Move()
+			}
 			l.after(lasts, func() { l.boot(x) })
 		default:
 			converse(x, y)
@@ -240,13 +245,13 @@ func TestEventsAndMoments(t *testing.T) {
 		l.expect(server, "hi")
 		require.NoError(l, client.Close())
 		l.Describe = func(payload []byte) string { return "says " + string(payload) }
-		l.Cut(l.b.ID, l.a.ID)
+		l.cut(l.b, l.a)
 		l.send(l.socket(l.b, ":1"), l.socket(l.a, ":1"), "hi")
 	})
 	assert.Equal(t, []string{
 		"conn a b dialling (port 32768 to 32768)",
-		"conn b a accepted (port 32768 to 32768)",
 		"conn a b connected (port 32768 to 32768)",
+		"conn b a accepted (port 32768 to 32768)",
 		"send a b 2 B",
 		"deliver a b 2 B",
 		"conn a b closed (port 32768 to 32768)",

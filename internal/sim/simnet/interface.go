@@ -1,8 +1,6 @@
 package simnet
 
 import (
-	"context"
-	"net"
 	"net/netip"
 	"slices"
 	"time"
@@ -21,15 +19,19 @@ type Interface struct {
 	ip      netip.Addr
 	links   []*link // outgoing, in order of first use
 	byPeer  map[kernel.HostID]*link
+	latest  *link // the last that was looked up
 
-	tcp portTable[listener]
-	udp portTable[socket]
+	outbound, inbound []*barrier
+	tcp, udp          portTable
+
+	processResolver, envResolver *resolver
 
 	off         bool
 	lostPowerAt time.Duration
 }
 
 // For powers the host on, and returns the network as its process p uses it.
+// When p dies, every socket of the host is closed.
 func (i *Interface) For(p *kernel.Proc) detnet.Network {
 	p.OnKill(i.closeAll)
 	if i.off {
@@ -38,133 +40,51 @@ func (i *Interface) For(p *kernel.Proc) detnet.Network {
 			l.back.resume()
 		}
 	}
-	return &process{i, p}
+	return &env{i, p}
 }
 
 // PowerOff makes the host forget its connections without telling its peers,
-// and answer nothing until the next For.
+// and answer nothing until the next For. The caller kills its process next.
 func (i *Interface) PowerOff() {
 	if i.off {
 		return
 	}
 	i.off, i.lostPowerAt = true, i.network.kernel.Now()
+	i.eachStream((*stream).vanish)
 	for _, l := range i.links {
-		for _, s := range slices.Clone(l.streams) {
-			s.vanish()
+		l.back.watchPeers()
+	}
+}
+
+// Move gives a host that has no process a new address, to which its name then
+// resolves. Nothing ever answers at the old one.
+func (i *Interface) Move() {
+	i.PowerOff()
+	n := i.network
+	i.ip = ipv4(firstMovedIP + uint32(len(n.moved)))
+	n.moved = append(n.moved, i)
+	for _, l := range i.links {
+		for _, c := range l.back.streams {
+			c.silenced = true
 		}
-		l.back.suspectStreams()
 	}
 }
 
 // closeAll does what an operating system does when a process ends.
 func (i *Interface) closeAll() {
-	for _, l := range i.tcp.owners() {
-		l.close()
+	for _, s := range slices.Concat(i.tcp.all(), i.udp.all()) {
+		s.Close()
 	}
-	for _, s := range i.udp.owners() {
-		s.close()
-	}
+	i.eachStream(func(c *stream) { c.Close() })
+	// What is left are accepted connections that had broken.
+	clear(i.tcp.ports)
+}
+
+// eachStream visits the host's ends of live connections. Visit may end them.
+func (i *Interface) eachStream(visit func(*stream)) {
 	for _, l := range i.links {
-		for _, s := range slices.Clone(l.streams) {
-			s.close()
+		for _, c := range slices.Clone(l.streams) {
+			visit(c)
 		}
 	}
-	clear(i.tcp.dialled)
-}
-
-// process is the network as one boot of a host uses it.
-type process struct {
-	*Interface
-	proc *kernel.Proc
-}
-
-// dead reports whether a call must have no effect, because the process or the
-// caller has died.
-func (p *process) dead() bool { return p.proc.Dead() || p.proc.Kernel.CallerIsDead() }
-
-func (p *process) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	proto := protocolOf(network)
-	to, err := p.resolve(proto, network, address)
-	if err != nil {
-		return nil, &net.OpError{Op: "dial", Net: network, Err: err}
-	}
-	conn, err := p.dial(ctx, proto, network, to)
-	if err != nil {
-		return nil, &net.OpError{Op: "dial", Net: network, Addr: proto.addr(to), Err: err}
-	}
-	return conn, nil
-}
-
-func (p *process) dial(ctx context.Context, proto protocol, network string, to netip.AddrPort) (net.Conn, error) {
-	if p.dead() {
-		return nil, net.ErrClosed
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if to.Addr().IsUnspecified() {
-		to = netip.AddrPortFrom(loopback, to.Port())
-	}
-	l := p.route(to.Addr())
-	if l == nil {
-		return nil, errUnreachable
-	}
-	if proto == udp {
-		return p.dialSocket(network, to)
-	}
-	return p.dialStream(ctx, network, l, to)
-}
-
-func (p *process) Listen(network, address string) (net.Listener, error) {
-	l := &listener{handle: p.newHandle(network)}
-	if err := listen(&l.handle, tcp, &p.tcp, l, address); err != nil {
-		return nil, err
-	}
-	return l, nil
-}
-
-func (p *process) ListenPacket(network, address string) (net.PacketConn, error) {
-	s := &socket{handle: p.newHandle(network)}
-	if err := listen(&s.handle, udp, &p.udp, s, address); err != nil {
-		return nil, err
-	}
-	return s, nil
-}
-
-// listen binds owner, whose handle is h, to an address.
-func listen[T any](h *handle, proto protocol, table *portTable[T], owner *T, address string) error {
-	p := h.process
-	at, err := p.resolve(proto, h.network, address)
-	if err != nil {
-		return &net.OpError{Op: "listen", Net: h.network, Err: err}
-	}
-	ip, port := at.Addr(), at.Port()
-	switch {
-	case p.dead():
-		err = net.ErrClosed
-	case ip != p.ip && ip != loopback && !ip.IsUnspecified():
-		err = errNotOurs
-	default:
-		port, err = table.bind(at, owner)
-	}
-	if err != nil {
-		return &net.OpError{Op: "listen", Net: h.network, Addr: proto.addr(at), Err: err}
-	}
-	// A wildcard reports the host's own address, which any host can dial.
-	if ip.IsUnspecified() {
-		ip = p.ip
-	}
-	h.proto, h.local = proto, netip.AddrPortFrom(ip, port)
-	return nil
-}
-
-func (p *process) ResolveUDPAddr(network, address string) (*net.UDPAddr, error) {
-	if network == "" {
-		network = "udp"
-	}
-	at, err := p.resolve(udp, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return net.UDPAddrFromAddrPort(at), nil
 }

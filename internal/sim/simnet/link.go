@@ -18,16 +18,17 @@ type link struct {
 	held        packetQueue // datagrams that met a clog
 	streams     []*stream   // the ends at from that are live or still sending
 
-	// A partition of many hosts makes many links that never carry anything, so
-	// the rest is set at first use.
+	// The rest is set at first use, since a link may only be the way back.
 	typical        time.Duration
 	jitter         kernel.Rand
 	datagramFaults *datagramFaults
 	streamFaults   *streamFaults
-	sources        *addrCache
 }
 
 func (i *Interface) linkTo(peer *Interface) *link {
+	if i.latest != nil && i.latest.to == peer {
+		return i.latest
+	}
 	l := i.byPeer[peer.host.ID]
 	if l == nil {
 		l = i.addLink(peer)
@@ -35,8 +36,11 @@ func (i *Interface) linkTo(peer *Interface) *link {
 		if peer != i {
 			l.back = peer.addLink(i)
 			l.back.back = l
+			l.meetBarriers()
+			l.back.meetBarriers()
 		}
 	}
+	i.latest = l
 	return l
 }
 
@@ -54,17 +58,11 @@ func (l *link) isLoopback() bool { return l.back == l }
 // down reports whether a packet would be lost.
 func (l *link) down() bool { return l.cuts > 0 || l.to.off }
 
-// blocked reports whether a packet would be lost or held.
-func (l *link) blocked() bool { return l.down() || l.clogs > 0 }
-
 // latency draws the time that one packet takes. Most are within a quarter of
 // what is typical of the link. One in 32 takes up to 4 times that, and one in
 // 1,024 up to 32 times.
 func (l *link) latency() time.Duration {
-	if l.typical == 0 {
-		l.drawTypical()
-	}
-	t := l.typical
+	t := l.typicalLatency()
 	switch rarity := l.jitter.IntN(1024); {
 	case rarity == 0:
 		return l.jitter.Between(4*t, 32*t)
@@ -73,6 +71,15 @@ func (l *link) latency() time.Duration {
 	}
 	return l.jitter.Between(t-t/4, t+t/4)
 }
+
+func (l *link) typicalLatency() time.Duration {
+	if l.typical == 0 {
+		l.drawTypical()
+	}
+	return l.typical
+}
+
+func (l *link) roundTrip() time.Duration { return l.typicalLatency() + l.back.typicalLatency() }
 
 func (l *link) drawTypical() {
 	l.jitter = l.network.kernel.Stream("link", l.from.host.Name, l.to.host.Name)
@@ -94,13 +101,13 @@ func (l *link) resume() {
 	for l.clogs == 0 && l.held.head != nil {
 		k.Arm(&l.held.pop().arrival, k.After(l.latency()))
 	}
-	for _, s := range l.streams {
-		s.resume()
+	for _, c := range l.streams {
+		c.resume()
 	}
 }
 
-func (l *link) suspectStreams() {
-	for _, s := range l.streams {
-		s.suspect()
+func (l *link) watchPeers() {
+	for _, c := range l.streams {
+		c.watchPeer()
 	}
 }

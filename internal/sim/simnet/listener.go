@@ -1,40 +1,58 @@
 package simnet
 
-import "net"
+import "syscall"
 
-// maxBacklog is how many connections may wait for Accept. Further dials wait,
-// and try again each connectRetry.
-const maxBacklog = 128
+// MaxBacklog is net.core.somaxconn, which package net asks for.
+const MaxBacklog = 4096
 
 type listener struct {
-	handle
-	backlog []*stream
+	backlog  int
+	queue    []*stream // established, and waiting for Accept
+	halfOpen int       // answered, and waiting for the handshake's last packet
 }
 
-func (l *listener) Accept() (net.Conn, error) {
-	for {
-		if err := l.check(&l.readers); err != nil {
-			return nil, &net.OpError{Op: "accept", Net: l.network, Addr: l.Addr(), Err: err}
-		}
-		if len(l.backlog) > 0 {
-			s := l.backlog[0]
-			l.backlog[0], l.backlog = nil, l.backlog[1:]
-			return s, nil
-		}
-		l.wait(&l.readers, "a connection")
+// full reports whether a SYN is ignored. Linux takes one more than the backlog.
+func (l *listener) full() bool { return len(l.queue)+l.halfOpen > l.backlog }
+
+// Listen starts taking connections, or changes the backlog.
+func (s *Socket) Listen(backlog int) syscall.Errno {
+	switch {
+	case s.protocol != TCP:
+		return syscall.EOPNOTSUPP
+	case s.stream != nil:
+		return syscall.EINVAL
+	case s.listener != nil:
+	case !s.ensurePort() || s.conflicts():
+		return syscall.EADDRINUSE
+	default:
+		s.listener, s.errno = new(listener), 0
 	}
+	s.listener.backlog = int(min(uint(backlog), MaxBacklog))
+	return 0
 }
 
-func (l *listener) Addr() net.Addr { return l.LocalAddr() }
-
-func (l *listener) Close() error { return l.closeWith(l.close) }
-
-func (l *listener) close() {
-	l.closed = true
-	l.process.tcp.unbind(l.local.Port(), l)
-	for _, s := range l.backlog {
-		s.abort()
+// Accept returns the connection that has waited longest.
+func (s *Socket) Accept() (*Socket, syscall.Errno) {
+	l := s.listener
+	switch {
+	case s.protocol != TCP:
+		return nil, syscall.EOPNOTSUPP
+	case l == nil:
+		return nil, syscall.EINVAL
+	case len(l.queue) == 0:
+		return nil, syscall.EAGAIN
 	}
-	l.backlog = nil
-	l.wakeAll()
+	c := l.queue[0]
+	l.queue[0], l.queue = nil, l.queue[1:]
+	return c.Socket, 0
+}
+
+func (s *Socket) stopListening() {
+	for _, c := range s.listener.queue {
+		c.ResetOnClose = true
+		c.Close()
+	}
+	s.listener = nil
+	s.forgetPeer()
+	s.wakeAll()
 }

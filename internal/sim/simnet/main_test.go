@@ -25,6 +25,7 @@ type lab struct {
 	k    *kernel.Kernel
 	main *kernel.Proc
 	a, b *host
+	undo map[block][]func()
 }
 
 type host struct {
@@ -39,7 +40,7 @@ func run(tb testing.TB, config kernel.Config, test func(*lab)) kernel.Result {
 	tb.Helper()
 	config.TimeLimit = 1000 * time.Hour
 	k := kernel.New(config)
-	l := &lab{TB: tb, Network: simnet.New(k), k: k, main: k.Boot(k.AddHost("test"))}
+	l := &lab{TB: tb, Network: simnet.New(k), k: k, undo: map[block][]func(){}, main: k.Boot(k.AddHost("test"))}
 	l.a, l.b = l.addHost("a"), l.addHost("b")
 	result := k.Run(l.main, func() { test(l) })
 	require.Nil(tb, result.Failure, "seed %d", config.Seed)
@@ -140,8 +141,10 @@ func (l *lab) send(from, to net.PacketConn, text string) {
 }
 
 // drain returns what reaches s, a socket of h, within a minute.
-func (l *lab) drain(h *host, s net.PacketConn) []string {
-	require.NoError(l, s.SetReadDeadline(h.clock.Now().Add(time.Minute)))
+func (l *lab) drain(h *host, s net.PacketConn) []string { return l.drainFor(h, s, time.Minute) }
+
+func (l *lab) drainFor(h *host, s net.PacketConn, d time.Duration) []string {
+	require.NoError(l, s.SetReadDeadline(h.clock.Now().Add(d)))
 	var got []string
 	for buf := make([]byte, 64); ; {
 		n, _, err := s.ReadFrom(buf)
@@ -150,4 +153,33 @@ func (l *lab) drain(h *host, s net.PacketConn) []string {
 		}
 		got = append(got, string(buf[:n]))
 	}
+}
+
+// block is a cut or a clog of one link.
+type block struct {
+	from, to kernel.HostID
+	clog     bool
+}
+
+func (l *lab) cut(from, to *host) {
+	b := block{from.ID, to.ID, false}
+	l.undo[b] = append(l.undo[b], l.Cut([]kernel.HostID{from.ID}, []kernel.HostID{to.ID}))
+}
+
+func (l *lab) clog(from, to *host) {
+	b := block{from.ID, to.ID, true}
+	l.undo[b] = append(l.undo[b], l.Clog([]kernel.HostID{from.ID}, []kernel.HostID{to.ID}))
+}
+
+func (l *lab) uncut(from, to *host) { l.lift(block{from.ID, to.ID, false}) }
+
+func (l *lab) unclog(from, to *host) { l.lift(block{from.ID, to.ID, true}) }
+
+func (l *lab) lift(b block) {
+	l.undo[b][0]()
+	l.undo[b] = l.undo[b][1:]
+}
+
+func (l *lab) connections() []simnet.Connection {
+	return l.Connections([]kernel.HostID{l.a.ID}, []kernel.HostID{l.b.ID})
 }

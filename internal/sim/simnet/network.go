@@ -7,11 +7,13 @@
 // clogged, which holds everything until it is released. A host always reaches
 // itself.
 //
+// A [Socket] is what a host's kernel has. System calls use it directly, and
+// the files named env*.go wrap it in package net's interfaces for an Env.
+//
 // Where operating systems differ, it behaves as Linux does.
 package simnet
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -25,11 +27,14 @@ type Network struct {
 	// payload is what one Write was given, or a part of that.
 	Describe func(payload []byte) string
 
-	kernel      *kernel.Kernel
-	hosts       []*Interface // by HostID
-	byName      map[string]*Interface
-	packets     packetPool
-	lastMessage int64
+	kernel  *kernel.Kernel
+	hosts   []*Interface // by HostID
+	moved   []*Interface // by address, from firstMovedIP
+	byName  map[string]*Interface
+	packets packetPool
+	addrs   []udpAddr // not handed out yet
+
+	lastMessage, lastConnection int64
 
 	// Settings are zero until first used, so that a run lists only those that
 	// shaped it.
@@ -45,7 +50,7 @@ func New(k *kernel.Kernel) *Network {
 // AddHost attaches h, whose deadlines follow c. Until a process listens there,
 // it refuses connections.
 func (n *Network) AddHost(h *kernel.Host, c *simclock.Device) *Interface {
-	i := &Interface{network: n, host: h, clock: c, ip: ipOf(h.ID), lostPowerAt: kernel.Never}
+	i := &Interface{network: n, host: h, clock: c, ip: ipv4(firstIP + uint32(h.ID)), lostPowerAt: kernel.Never}
 	for len(n.hosts) <= int(h.ID) {
 		n.hosts = append(n.hosts, nil)
 	}
@@ -57,51 +62,16 @@ func (n *Network) AddHost(h *kernel.Host, c *simclock.Device) *Interface {
 	return i
 }
 
-// Cut stops traffic in one direction, until as many calls of Uncut.
-func (n *Network) Cut(from, to kernel.HostID) {
-	if from != to {
-		l := n.link(from, to)
-		l.cuts++
-		l.suspectStreams()
-		l.back.suspectStreams()
-	}
-}
-
-// Uncut undoes one Cut.
-func (n *Network) Uncut(from, to kernel.HostID) {
-	if l := n.link(from, to); l.cuts > 0 {
-		l.cuts--
-		l.resume()
-		l.back.resume()
-	}
-}
-
-// Clog holds traffic in one direction, until as many calls of Unclog.
-func (n *Network) Clog(from, to kernel.HostID) {
-	if from != to {
-		n.link(from, to).clogs++
-	}
-}
-
-// Unclog undoes one Clog.
-func (n *Network) Unclog(from, to kernel.HostID) {
-	if l := n.link(from, to); l.clogs > 0 {
-		l.clogs--
-		l.resume()
-	}
-}
-
-// Reset resets every connection between a and b, at both ends.
-func (n *Network) Reset(a, b kernel.HostID) {
-	if a != b {
-		l := n.link(a, b)
-		for _, s := range slices.Concat(l.streams, l.back.streams) {
-			s.sever()
+// EndBackoff has every stream that could get through retransmit within a second.
+// It is for the end of a run's faults: a pause of up to two minutes would be
+// charged to the system under test, as time taken to recover.
+func (n *Network) EndBackoff() {
+	for _, i := range n.hosts {
+		if i != nil {
+			i.eachStream((*stream).hurry)
 		}
 	}
 }
-
-func (n *Network) link(from, to kernel.HostID) *link { return n.hosts[from].linkTo(n.hosts[to]) }
 
 // typicalLatency is the run's scale for the time that a packet takes.
 func (n *Network) typicalLatency() time.Duration {

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"strconv"
 	"time"
+	"unsafe"
 
 	"github.com/dst/dst/internal/sim/kernel"
 )
@@ -12,13 +13,21 @@ import (
 type packetKind uint8
 
 const (
-	kindData      packetKind = iota // a datagram, or a segment of a stream
-	kindConnect                     // SYN
-	kindAccept                      // SYN-ACK
-	kindFinish                      // FIN
-	kindReset                       // RST
-	kindKeepAlive                   // draws a reset from an end that is gone
+	kindData        packetKind = iota // a datagram, or a segment of a stream
+	kindConnect                       // SYN
+	kindAccept                        // SYN-ACK
+	kindEstablish                     // the handshake's last packet
+	kindFinish                        // FIN
+	kindReset                         // RST
+	kindKeepAlive                     // draws a reset from an end that is gone
+	kindUnreachable                   // ICMP: a datagram's port is closed
 )
+
+// retransmitted reports whether an open stream keeps such a packet until it is
+// acknowledged.
+func (k packetKind) retransmitted() bool {
+	return k == kindData || k == kindEstablish || k == kindFinish
+}
 
 // packet is a datagram or a part of a stream, on its way.
 type packet struct {
@@ -58,9 +67,21 @@ func (q *packetQueue) pop() *packet {
 
 // packetPool keeps small and large packets apart, or in time every one would
 // hold a buffer of the largest size.
-type packetPool struct{ small, large *packet }
+type packetPool struct {
+	small, large *packet
+	bytes        int64
+}
 
-const maxSmallPacket = 2048
+const (
+	maxSmallPacket = 2048
+	// maxPooled keeps one burst from holding its memory for the rest of the run.
+	maxPooled = 8 << 20
+	// packetOverhead includes a place in the kernel's queue of timers.
+	packetOverhead = int64(unsafe.Sizeof(packet{})) + 64
+)
+
+// footprint is the memory that a packet holds, in flight or pooled.
+func (p *packet) footprint() int64 { return packetOverhead + int64(cap(p.data)) }
 
 func (pool *packetPool) list(size int) **packet {
 	if size > maxSmallPacket {
@@ -70,18 +91,31 @@ func (pool *packetPool) list(size int) **packet {
 }
 
 func (l *link) newPacket(kind packetKind, data []byte) *packet {
-	free := l.network.packets.list(len(data))
-	p := *free
+	n := l.network
+	free := n.packets.list(len(data))
+	p, before := *free, int64(0)
 	if p == nil {
 		p = new(packet)
+	} else {
+		before = p.footprint()
 	}
 	*free, p.next = p.next, nil
-	p.link, p.kind, p.data = l, kind, append(p.data[:0], data...)
+	n.packets.bytes -= before
+	p.link, p.kind, p.message, p.data = l, kind, 0, append(p.data[:0], data...)
+	if grown := p.footprint() - before; grown != 0 {
+		n.kernel.HoldInNetwork(grown)
+	}
 	return p
 }
 
 func (p *packet) free() {
-	free := p.link.network.packets.list(len(p.data))
+	n := p.link.network
+	if n.packets.bytes > maxPooled {
+		n.kernel.HoldInNetwork(-p.footprint())
+		return
+	}
+	n.packets.bytes += p.footprint()
+	free := n.packets.list(len(p.data))
 	p.next, *free = *free, p
 }
 
@@ -117,6 +151,8 @@ func (p *packet) emit(kind kernel.Kind, text string) {
 	l := p.link
 	l.network.kernel.Emit(kernel.Event{Kind: kind, Host: l.from.host.ID, Peer: l.to.host.ID, A: p.message, B: p.summary}, text)
 }
+
+func (p *packet) emitDelivery() { p.emit(kernel.KindDeliver, p.label) }
 
 // drop frees a packet that will not be delivered.
 func (p *packet) drop(why string) {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"syscall"
 )
 
 // The ports that a host picks from.
@@ -13,93 +14,171 @@ const (
 )
 
 // portTable says who has each of a host's ports, for one protocol.
-type portTable[T any] struct {
-	bound   map[int]binding[T]
-	dialled map[int]bool // the local ports of outgoing streams
-	picked  int          // runs on across boots, so that a port is not soon reused
+type portTable struct {
+	ports  map[int]port
+	picked int // runs on across boots, so that a port is not soon reused
 }
 
-// binding is who hears a port at each address. A wildcard holds both.
-type binding[T any] struct{ loopback, public *T }
+type port struct {
+	sockets []*Socket
+	// accepted counts the connections that listeners have made here. They keep
+	// out a socket that has neither option for reuse.
+	accepted int
+}
+
+func (s *Socket) table() *portTable {
+	if s.protocol == UDP {
+		return &s.nic.udp
+	}
+	return &s.nic.tcp
+}
 
 // pick returns an unused port, or zero if there is none.
-func (t *portTable[T]) pick() uint16 {
+func (t *portTable) pick() uint16 {
 	for range ephemeralPorts {
-		port := firstEphemeral + t.picked
+		number := firstEphemeral + t.picked
 		t.picked = (t.picked + 1) % ephemeralPorts
-		if _, bound := t.bound[port]; !bound && !t.dialled[port] {
-			return uint16(port)
+		if _, used := t.ports[number]; !used {
+			return uint16(number)
 		}
 	}
 	return 0
 }
 
-// reserve is pick for an outgoing stream, which deletes it from dialled later.
-func (t *portTable[T]) reserve() uint16 {
-	port := t.pick()
-	if t.dialled == nil {
-		t.dialled = map[int]bool{}
+func (t *portTable) change(number uint16, change func(port) port) {
+	if t.ports == nil {
+		t.ports = map[int]port{}
 	}
-	t.dialled[int(port)] = true
-	return port
-}
-
-func (t *portTable[T]) bind(at netip.AddrPort, owner *T) (uint16, error) {
-	port := at.Port()
-	if port == 0 {
-		port = t.pick()
-	}
-	b := t.bound[int(port)]
-	onLoopback, onPublic := at.Addr() == loopback || at.Addr().IsUnspecified(), at.Addr() != loopback
-	if port == 0 || onLoopback && b.loopback != nil || onPublic && b.public != nil {
-		return 0, errInUse
-	}
-	if onLoopback {
-		b.loopback = owner
-	}
-	if onPublic {
-		b.public = owner
-	}
-	if t.bound == nil {
-		t.bound = map[int]binding[T]{}
-	}
-	t.bound[int(port)] = b
-	return port, nil
-}
-
-func (t *portTable[T]) unbind(port uint16, owner *T) {
-	b := t.bound[int(port)]
-	if b.loopback == owner {
-		b.loopback = nil
-	}
-	if b.public == owner {
-		b.public = nil
-	}
-	if t.bound[int(port)] = b; b == (binding[T]{}) {
-		delete(t.bound, int(port))
+	p := change(t.ports[int(number)])
+	if t.ports[int(number)] = p; len(p.sockets) == 0 && p.accepted == 0 {
+		delete(t.ports, int(number))
 	}
 }
 
-// find returns who hears an address of this host, or nil.
-func (t *portTable[T]) find(at netip.AddrPort) *T {
-	b := t.bound[int(at.Port())]
-	if at.Addr() == loopback {
-		return b.loopback
+// Bind gives the socket its address. Port 0 picks a free one.
+func (s *Socket) Bind(at netip.AddrPort) syscall.Errno {
+	ip := at.Addr()
+	switch {
+	case s.ipv6 && (s.bound || s.stream != nil), s.V6Only && ip.Is4():
+		return syscall.EINVAL
+	case !ip.IsUnspecified() && !s.nic.has(ip) && !(ip.IsMulticast() && s.protocol == UDP):
+		return syscall.EADDRNOTAVAIL
+	case s.bound || s.stream != nil:
+		return syscall.EINVAL
+	case !s.take(at):
+		return syscall.EADDRINUSE
 	}
-	return b.public
+	s.asked = at
+	s.V6Only = s.V6Only || ip.Is6() && ip != wildcard6
+	return 0
 }
 
-// owners lists everyone who is bound, by port.
-func (t *portTable[T]) owners() []*T {
-	var owners []*T
-	for _, port := range slices.Sorted(maps.Keys(t.bound)) {
-		b := t.bound[port]
-		if b.loopback != nil {
-			owners = append(owners, b.loopback)
+// take enters the socket in the table, unless the address is in use.
+func (s *Socket) take(at netip.AddrPort) bool {
+	old, t := s.local, s.table()
+	if s.local = at; at.Port() == 0 {
+		s.local = netip.AddrPortFrom(at.Addr(), t.pick())
+	}
+	if s.local.Port() == 0 || s.conflicts() {
+		s.local = old
+		return false
+	}
+	s.bound = true
+	t.change(s.local.Port(), func(p port) port { return port{append(p.sockets, s), p.accepted} })
+	return true
+}
+
+// ensurePort picks a port for a socket that has none.
+func (s *Socket) ensurePort() bool { return s.bound || s.take(netip.AddrPortFrom(s.local.Addr(), 0)) }
+
+func (s *Socket) conflicts() bool {
+	p := s.table().ports[int(s.local.Port())]
+	if p.accepted > 0 && !s.bound && !s.ReuseAddr && !s.ReusePort {
+		return true
+	}
+	return slices.ContainsFunc(p.sockets, func(other *Socket) bool {
+		shared := s.ReusePort && other.ReusePort || s.ReuseAddr && other.ReuseAddr && other.listener == nil
+		return other != s && !shared && (s.hears(other.local.Addr()) || other.hears(s.local.Addr()))
+	})
+}
+
+func (s *Socket) countAccepted(delta int) {
+	s.accepted = delta > 0
+	s.table().change(s.local.Port(), func(p port) port { return port{p.sockets, p.accepted + delta} })
+}
+
+func (s *Socket) unbind() {
+	if s.accepted {
+		s.countAccepted(-1)
+	}
+	if s.bound {
+		s.bound = false
+		s.table().change(s.local.Port(), func(p port) port {
+			return port{slices.DeleteFunc(p.sockets, func(other *Socket) bool { return other == s }), p.accepted}
+		})
+	}
+}
+
+// forgetPeer gives up the parts of its address that the socket did not ask for.
+func (s *Socket) forgetPeer() {
+	number := s.local.Port()
+	if s.asked.Port() == 0 {
+		if s.unbind(); s.protocol == UDP {
+			number = 0
 		}
-		if b.public != nil && b.public != b.loopback {
-			owners = append(owners, b.public)
+	}
+	s.local, s.remote = netip.AddrPortFrom(s.asked.Addr(), number), netip.AddrPort{}
+}
+
+func (s *Socket) dualStack() bool { return s.local.Addr() == wildcard6 && !s.V6Only }
+
+// hears reports whether the socket's own address covers ip.
+func (s *Socket) hears(ip netip.Addr) bool {
+	own := s.local.Addr()
+	return own == ip || own == wildcard4 && ip.Is4() || own == wildcard6 && (ip.Is6() || !s.V6Only)
+}
+
+// find returns the listener or the datagram socket that gets a packet, or nil.
+func (t *portTable) find(from, to netip.AddrPort) *Socket {
+	sockets := t.ports[int(to.Port())].sockets
+	var best *Socket
+	bestFit, equals := 0, uint64(0)
+	for _, s := range sockets {
+		switch fit := s.fit(from, to.Addr()); {
+		case fit > bestFit:
+			best, bestFit, equals = s, fit, 1
+		case fit == bestFit && fit > 0:
+			// Sockets that share a port divide its peers. Otherwise the latest wins.
+			r := s.kernel.Stream("reuseport").Split(uint64(from.Port())).Split(equals)
+			if equals++; !s.ReusePort || r.Uint64()%equals == 0 {
+				best = s
+			}
 		}
 	}
-	return owners
+	return best
+}
+
+// fit is zero if the socket does not take the packet, and higher the more
+// exactly it asked for it.
+func (s *Socket) fit(from netip.AddrPort, to netip.Addr) int {
+	switch connected := s.remote.IsValid(); {
+	case !s.hears(to), s.protocol == TCP && s.listener == nil, connected && s.remote != from:
+		return 0
+	case connected:
+		return 4
+	case s.local.Addr() == to:
+		return 3
+	case !s.ipv6:
+		return 2
+	}
+	return 1
+}
+
+// all lists the sockets that are bound, by port.
+func (t *portTable) all() []*Socket {
+	var sockets []*Socket
+	for _, number := range slices.Sorted(maps.Keys(t.ports)) {
+		sockets = append(sockets, t.ports[number].sockets...)
+	}
+	return sockets
 }

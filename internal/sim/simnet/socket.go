@@ -1,142 +1,188 @@
 package simnet
 
 import (
-	"net"
 	"net/netip"
 	"syscall"
+	"time"
+
+	"github.com/dst/dst/internal/sim/kernel"
 )
+
+// Protocol is TCP or UDP.
+type Protocol uint8
 
 const (
-	maxDatagram  = 65507 // what fits in an IPv4 packet
-	socketBuffer = 256 << 10
-	// datagramOverhead makes even empty datagrams fill a buffer.
-	datagramOverhead = 256
+	TCP Protocol = iota + 1
+	UDP
 )
 
-// socket sends and receives datagrams. One that was dialled has a remote
-// address, and hears only that.
-type socket struct {
-	handle
-	queue  packetQueue
-	queued int // the cost of what is in queue
+// Socket is a non-blocking socket. Its methods are Linux's system calls, and
+// return the same errors: one that would have to wait gives EAGAIN.
+//
+// An IPv4 address is never mapped into IPv6 here, even on an IPv6 socket.
+type Socket struct {
+	Options
+	// Readers and Writers are woken when a call that gave EAGAIN may succeed.
+	Readers, Writers kernel.WaitList
+	// OnChange, if set, is called at the same times. It must not block.
+	OnChange func()
+
+	kernel        *kernel.Kernel
+	nic           *Interface
+	protocol      Protocol
+	ipv6          bool
+	local, remote netip.AddrPort
+	asked         netip.AddrPort // what Bind was given, to which Disconnect goes back
+	bound         bool           // it is in its port's list
+	accepted      bool           // it is in its port's count
+
+	closed, readClosed, writeClosed bool
+	// errno is a failure that no call has reported. As on Linux, only one does.
+	errno syscall.Errno
+
+	// A TCP socket has at most one of these.
+	stream   *stream
+	listener *listener
+	dialling bool // Connect has yet to report its outcome
+
+	inbox     packetQueue // datagrams
+	inboxCost int
 }
 
-func (p *packet) cost() int { return len(p.data) + datagramOverhead }
+// Options are the socket options that have an effect. An accepted socket
+// starts with its listener's.
+type Options struct {
+	ReuseAddr, ReusePort, V6Only bool
+	// ResetOnClose is SO_LINGER with a time of zero.
+	ResetOnClose bool
+	// KeepAlive and its times take effect at the next call of Reconfigure.
+	KeepAlive                        bool
+	KeepAliveIdle, KeepAliveInterval time.Duration
+	KeepAliveCount                   int
+	// UserTimeout, if not zero, bounds the wait for an acknowledgement.
+	UserTimeout time.Duration
+	// SYNRetries sets how long a dial goes on.
+	SYNRetries int
+	// SendBuffer and ReceiveBuffer are in bytes. Zero is the default.
+	SendBuffer, ReceiveBuffer int
+}
 
-func (p *process) dialSocket(network string, to netip.AddrPort) (net.Conn, error) {
-	s := &socket{handle: p.newHandle(network)}
-	ip := p.sourceFor(to.Addr())
-	port, err := p.udp.bind(netip.AddrPortFrom(ip, 0), s)
-	if err != nil {
-		return nil, errNoPort
+var linuxDefaults = Options{KeepAliveIdle: 2 * time.Hour, KeepAliveInterval: 75 * time.Second, KeepAliveCount: 9, SYNRetries: 6}
+
+// NewSocket returns a socket that is neither bound nor connected.
+func (i *Interface) NewSocket(protocol Protocol, ipv6 bool) *Socket {
+	s := &Socket{Options: linuxDefaults, kernel: i.network.kernel, nic: i, protocol: protocol, ipv6: ipv6}
+	if s.local = netip.AddrPortFrom(wildcard4, 0); ipv6 {
+		s.local = netip.AddrPortFrom(wildcard6, 0)
 	}
-	s.proto, s.local, s.remote = udp, netip.AddrPortFrom(ip, port), to
-	return s, nil
+	s.asked = s.local
+	return s
 }
 
-func (s *socket) Read(b []byte) (int, error) {
-	n, _, err := s.ReadFrom(b)
-	return n, err
+// Local is getsockname.
+func (s *Socket) Local() netip.AddrPort { return s.local }
+
+// Remote is the address that the socket is or was connected to, if any.
+func (s *Socket) Remote() netip.AddrPort { return s.remote }
+
+// Connected reports whether getpeername would succeed.
+func (s *Socket) Connected() bool {
+	if s.protocol == UDP {
+		return s.remote.IsValid()
+	}
+	return s.stream != nil && s.stream.state == stateOpen && !(s.stream.finished && s.writeClosed)
 }
 
-// ReadFrom discards what does not fit in b.
-func (s *socket) ReadFrom(b []byte) (int, net.Addr, error) {
-	for {
-		if err := s.check(&s.readers); err != nil {
-			return 0, nil, s.opError("read", err)
+// TakeError is SO_ERROR.
+func (s *Socket) TakeError() syscall.Errno {
+	errno := s.errno
+	s.errno = 0
+	return errno
+}
+
+// Buffers returns the sizes of the send and receive buffers.
+func (s *Socket) Buffers() (send, receive int) {
+	send, receive = s.SendBuffer, s.ReceiveBuffer
+	if send != 0 && receive != 0 {
+		return send, receive
+	}
+	size := datagramBuffer
+	if s.protocol == TCP {
+		size = s.nic.network.streamWindow() / 2
+	}
+	if send == 0 {
+		send = size
+	}
+	if receive == 0 {
+		receive = size
+	}
+	return send, receive
+}
+
+// Reconfigure applies a change of Options to a connection.
+func (s *Socket) Reconfigure() {
+	if c := s.stream; c != nil && c.state == stateOpen {
+		c.resize()
+		c.peer.resize()
+		s.kernel.Disarm(&c.keepAlive)
+		c.watchPeer()
+	}
+}
+
+// Shutdown ends reading, writing or both.
+func (s *Socket) Shutdown(read, write bool) syscall.Errno {
+	switch c := s.stream; {
+	case s.listener != nil:
+		if read {
+			s.stopListening()
 		}
-		if s.queue.head != nil {
-			break
+		return 0
+	case c != nil && c.state == stateConnecting:
+		s.Disconnect()
+		return 0
+	case s.protocol == TCP && !s.Connected():
+		if c != nil {
+			s.readClosed = s.readClosed || read
 		}
-		s.wait(&s.readers, "a datagram")
+		return syscall.ENOTCONN
+	case c != nil && write && !s.writeClosed:
+		c.emit(changeHalfClosed)
+		c.finish()
 	}
-	p := s.queue.pop()
-	s.queued -= p.cost()
-	n, from := copy(b, p.data), p.link.sourceAddr(p.from)
-	p.free()
-	return n, from, nil
+	s.readClosed, s.writeClosed = s.readClosed || read, s.writeClosed || write
+	s.wakeAll()
+	if s.protocol == UDP && !s.Connected() {
+		return syscall.ENOTCONN
+	}
+	return 0
 }
 
-func (s *socket) Write(b []byte) (int, error) {
-	err := errNoDestination
-	if s.remote.IsValid() {
-		err = s.send(b, s.remote)
+// Close never waits, and does nothing the second time.
+func (s *Socket) Close() {
+	if s.closed {
+		return
 	}
-	if err != nil {
-		return 0, s.opError("write", err)
-	}
-	return len(b), nil
-}
-
-// WriteTo never waits.
-func (s *socket) WriteTo(b []byte, addr net.Addr) (int, error) {
-	var err error
-	switch to, _ := addr.(*net.UDPAddr); {
-	case to == nil:
-		err = syscall.EINVAL
-	case s.remote.IsValid():
-		err = net.ErrWriteToConnected
-	default:
-		err = s.send(b, to.AddrPort())
-	}
-	if err != nil {
-		return 0, s.opErrorAt("write", addr, err)
-	}
-	return len(b), nil
-}
-
-func (s *socket) send(b []byte, to netip.AddrPort) error {
-	switch err := s.check(&s.writers); {
-	case err != nil:
-		return err
-	case len(b) > maxDatagram:
-		return errTooLong
-	case to.Port() == 0:
-		return errBadDestination
-	}
-	i, ip := s.process.Interface, canonical(to.Addr())
-	if ip.IsUnspecified() {
-		ip = loopback
-	}
-	l := i.route(ip)
-	if l == nil {
-		return nil // nothing tells a real sender either
-	}
-	from := s.local
-	if from.Addr() == loopback && !l.isLoopback() {
-		return errBadDestination
-	}
-	if ip == loopback && i.udp.find(netip.AddrPortFrom(loopback, from.Port())) == s {
-		from = netip.AddrPortFrom(loopback, from.Port())
-	}
-	l.sendDatagram(from, netip.AddrPortFrom(ip, to.Port()), b)
-	s.kernel.Moment(i.host, momentSend, "")
-	return nil
-}
-
-func (s *socket) Close() error { return s.closeWith(s.close) }
-
-func (s *socket) close() {
 	s.closed = true
-	s.process.udp.unbind(s.local.Port(), s)
-	for s.queue.head != nil {
-		s.queue.pop().free()
+	switch {
+	case s.stream != nil:
+		s.stream.close()
+	case s.listener != nil:
+		s.stopListening()
 	}
+	for s.inbox.head != nil {
+		s.inbox.pop().free()
+	}
+	s.unbind()
 	s.wakeAll()
 }
 
-// addrCache spares ReadFrom an allocation for each datagram of a link.
-type addrCache [7]*net.UDPAddr
+func (s *Socket) wake(waiters *kernel.WaitList) {
+	if waiters.WakeAll(); s.OnChange != nil {
+		s.OnChange()
+	}
+}
 
-// sourceAddr never changes an address that it has handed out, and notices if
-// the caller has.
-func (l *link) sourceAddr(from netip.AddrPort) *net.UDPAddr {
-	if l.sources == nil {
-		l.sources = new(addrCache)
-	}
-	cached := &l.sources[int(from.Port())%len(l.sources)]
-	if *cached == nil || (*cached).AddrPort() != from {
-		*cached = net.UDPAddrFromAddrPort(from)
-	}
-	return *cached
+func (s *Socket) wakeAll() {
+	s.Readers.WakeAll()
+	s.wake(&s.Writers)
 }

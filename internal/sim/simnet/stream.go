@@ -2,9 +2,6 @@ package simnet
 
 import (
 	"bytes"
-	"io"
-	"net"
-	"os"
 	"syscall"
 	"time"
 
@@ -19,194 +16,150 @@ const (
 type streamState uint8
 
 const (
-	stateUnborn     streamState = iota // the server's end, until the dial reaches it
+	stateUnborn     streamState = iota // the server's end, until it answers a SYN
+	stateHalfOpen                      // the server's end, until the client confirms
 	stateConnecting                    // the client's end, until it is answered
 	stateOpen
 	stateBroken // refused, reset, timed out or forgotten
 )
 
-// stream is one end of a connection.
+// stream is one end of a TCP connection.
+//
+// Acknowledgements are not packets: while both directions work, what arrives is
+// acknowledged at once, and no timer runs. Timers there would change nothing,
+// and would hide deadlocks.
 type stream struct {
-	handle
-	peer    *stream
-	link    *link // toward peer
-	faults  *streamFaults
-	slot    int // position in link.streams plus one, or zero
-	state   streamState
-	dialled bool
-	// errno is why the stream broke. As on Linux, only one call reports it;
-	// after that reads give EOF and writes EPIPE.
-	errno syscall.Errno
+	*Socket
+	peer     *stream
+	link     *link // toward peer
+	faults   *streamFaults
+	slot     int   // position in link.streams plus one, or zero
+	number   int64 // counts the run's dials; zero at the server's end
+	state    streamState
+	silenced bool // nothing that this end sends arrives
 
+	// Of a half-open end.
+	parent     *Socket
+	halfOpenAt *listener
+
+	// received holds more than the receive buffer when the reader is slow. The
+	// excess stands for what is waiting in the peer's send buffer.
 	received bytes.Buffer
 	finished bool // the peer's last byte is in received
 	owed     int  // bytes read that the peer has yet to hear of
 
-	room        int  // bytes that may be written before the peer reads
-	writing     bool // a Write is waiting for room, and others must not cut in
-	writeClosed bool
+	window int // this end's send buffer and the peer's receive buffer
+	ahead  int // bytes written that are not known to have been read
 
-	outbox    packetQueue // in flight, in order
-	delivery  kernel.Timer
-	stalledAt time.Duration // when the outbox met a blocked link
-	lost      bool          // the outbox met a link that was down
+	outbox   packetQueue // in flight, in order
+	delivery kernel.Timer
+	lost     bool // the outbox waits for a retransmission
+
+	retry     kernel.Timer
+	unackedAt time.Duration // since when an acknowledgement is missing, or Never
+	retries   int
 
 	keepAlive kernel.Timer
-	giveUpAt  time.Duration // Never while the peer can be reached
+	heardAt   time.Duration
+	probes    int // keep-alives that have had no answer
+
+	suspicious bool          // the peer cannot be reached
+	giveUp     *kernel.Timer // set by the site net/stream-timeout
 }
 
-func (s *stream) Read(b []byte) (int, error) {
-	if len(b) == 0 && !s.unusable() {
-		return 0, nil
-	}
-	for {
-		switch err := s.check(&s.readers); {
-		case err != nil:
-			return 0, s.opError("read", err)
-		case s.received.Len() > 0:
-			return s.consume(b), nil
-		case s.errno != 0 && !s.finished:
-			return 0, s.opError("read", s.takeError("read"))
-		case s.finished || s.state == stateBroken:
-			return 0, io.EOF
-		}
-		s.wait(&s.readers, "data on a connection")
+func (c *stream) room() int { return c.window - c.ahead }
+
+func (c *stream) resize() {
+	send, _ := c.Buffers()
+	_, receive := c.peer.Buffers()
+	if c.window = send + receive; c.room() > 0 {
+		c.wake(&c.Writers)
 	}
 }
 
-func (s *stream) consume(b []byte) int {
-	n := min(len(b), s.received.Len())
-	if n > 1 && s.faults.shortRead.Fire() {
-		n = shorten(s.faults.shortRead, n)
+// overflow is how much of received has not really left the peer.
+func (c *stream) overflow() int {
+	_, receive := c.Buffers()
+	return max(c.received.Len()-receive, 0)
+}
+
+// Receive reads from a TCP socket. Zero bytes with no error is the end.
+func (s *Socket) Receive(b []byte, peek bool) (int, syscall.Errno) {
+	switch c := s.stream; {
+	case c == nil && s.errno == 0:
+		return 0, syscall.ENOTCONN
+	case c == nil:
+		return 0, s.TakeError()
+	case c.received.Len() > 0 && peek:
+		return copy(b, c.received.Bytes()), 0
+	case c.received.Len() > 0:
+		return c.consume(b), 0
+	case c.finished:
+		return 0, 0
+	case s.errno != 0:
+		return 0, s.TakeError()
+	case c.state == stateBroken || s.readClosed:
+		return 0, 0
 	}
-	copy(b, s.received.Next(n))
-	s.owed += n
-	s.acknowledge()
+	return 0, syscall.EAGAIN
+}
+
+func (c *stream) consume(b []byte) int {
+	n := min(len(b), c.received.Len())
+	if n > 1 && c.faults.shortRead.Fire() {
+		n = shorten(c.faults.shortRead, n)
+	}
+	copy(b, c.received.Next(n))
+	c.owed += n
+	c.openWindow()
 	return n
 }
 
-// acknowledge gives the peer room for what has been read. That takes no time
+// openWindow gives the peer room for what has been read. That takes no time
 // and no packet, but it does need a link that works, unless this is the last
 // chance: a peer left without room would never write, and so never be reset.
-func (s *stream) acknowledge() {
-	if s.owed > 0 && (s.closed || !s.link.blocked()) {
-		s.peer.room += s.owed
-		s.owed = 0
-		s.peer.writers.WakeAll()
+func (c *stream) openWindow() {
+	if c.owed > 0 && (c.closed || !c.blocked()) {
+		c.peer.ahead -= c.owed
+		c.owed = 0
+		c.peer.wake(&c.peer.Writers)
 	}
 }
 
-func (s *stream) takeError(call string) error {
-	errno := s.errno
-	if s.errno = 0; errno == 0 {
-		errno = syscall.EPIPE
-	}
-	return os.NewSyscallError(call, errno)
-}
-
-// Write waits only for room. Concurrent writes are not interleaved.
-func (s *stream) Write(b []byte) (int, error) {
-	for s.writing && s.check(&s.writers) == nil {
-		s.wait(&s.writers, "another write on a connection")
-	}
-	for sent := 0; ; {
-		switch err := s.check(&s.writers); {
-		case err != nil:
-			return sent, s.opError("write", err)
-		case s.writeClosed || s.state == stateBroken:
-			return sent, s.opError("write", s.takeError("write"))
-		case len(b) == 0:
-			return 0, nil
-		case s.room == 0:
-			s.waitForRoom()
-		default:
-			if sent += s.sendData(b[sent:]); sent == len(b) {
-				return sent, nil
-			}
-		}
-	}
-}
-
-func (s *stream) waitForRoom() {
-	s.writing = true
-	defer func() {
-		// Those woken run after this Write has ended, or is waiting again.
-		s.writing = false
-		s.writers.WakeAll()
-	}()
-	s.wait(&s.writers, "room in a connection's buffer")
-}
-
-// sendData sends one segment from the start of b, and returns its size.
-func (s *stream) sendData(b []byte) int {
-	n := min(len(b), s.room, maxSegment)
-	if n > 1 && s.faults.split.Fire() {
-		n = shorten(s.faults.split, n)
-	}
-	s.room -= n
-	s.send(s.link.newMessage(b[:n]))
-	s.kernel.Moment(s.link.from.host, momentSend, "")
-	return n
-}
-
-// CloseWrite is [net.TCPConn.CloseWrite].
-func (s *stream) CloseWrite() error {
+// Send writes as much of b to a TCP socket as there is room for.
+func (s *Socket) Send(b []byte) (int, syscall.Errno) {
+	c := s.stream
 	switch {
-	case s.unusable():
-		return s.opError("close", net.ErrClosed)
-	case s.state == stateBroken:
-		return s.opError("close", errNotConnected)
-	case !s.writeClosed:
-		s.emit(changeHalfClosed)
-		s.finish()
+	case s.errno != 0:
+		return 0, s.TakeError()
+	case c == nil || c.state == stateBroken || s.writeClosed:
+		return 0, syscall.EPIPE
+	case c.state == stateConnecting || len(b) > 0 && c.room() <= 0:
+		return 0, syscall.EAGAIN
 	}
-	return nil
-}
-
-func (s *stream) finish() {
-	if !s.writeClosed {
-		s.writeClosed = true
-		s.signal(kindFinish)
-		s.writers.WakeAll()
-	}
-}
-
-func (s *stream) Close() error { return s.closeWith(s.close) }
-
-// close lets what was written go on to the peer. If data is left unread, a
-// reset follows it in place of the end of the stream.
-func (s *stream) close() {
-	switch {
-	case s.closed:
-	case s.state != stateOpen || s.received.Len() > 0:
-		s.abort()
-	default:
-		s.emit(changeClosed)
-		s.finish()
-		s.release()
-	}
-}
-
-// abort closes the stream, and resets it if the peer knows of it.
-func (s *stream) abort() {
-	if s.state != stateBroken {
-		s.state = stateBroken
-		s.emit(changeAborted)
-		if s.peer.state == stateUnborn {
-			s.discardOutbox("dial was abandoned")
-		} else {
-			s.signal(kindReset)
+	sent := 0
+	for sent < len(b) && c.room() > 0 && c.state == stateOpen {
+		n := min(len(b)-sent, c.room(), maxSegment)
+		if n > 1 && c.faults.split.Fire() {
+			n = shorten(c.faults.split, n)
 		}
+		c.ahead += n
+		c.send(c.link.newMessage(b[sent : sent+n]))
+		sent += n
+		s.kernel.Moment(c.link.from.host, momentSend, "")
 	}
-	s.release()
+	return sent, 0
 }
 
-func (s *stream) release() {
-	s.closed, s.received = true, bytes.Buffer{}
-	if s.dialled {
-		delete(s.process.tcp.dialled, int(s.local.Port()))
+func (c *stream) store(data []byte) {
+	before := c.received.Cap()
+	if c.received.Write(data); c.received.Cap() != before {
+		c.kernel.HoldInNetwork(int64(c.received.Cap() - before))
 	}
-	s.acknowledge()
-	s.wakeAll()
-	s.retire()
+	c.wake(&c.Readers)
+}
+
+func (c *stream) discardReceived() {
+	c.kernel.HoldInNetwork(-int64(c.received.Cap()))
+	c.received = bytes.Buffer{}
 }

@@ -18,17 +18,17 @@ import (
 func TestCutStallsAStreamUntilEveryCutEnds(t *testing.T) {
 	calm(t, func(l *lab) {
 		client, server := l.connect()
-		l.Cut(l.a.ID, l.b.ID)
-		l.Cut(l.a.ID, l.b.ID)
+		l.cut(l.a, l.b)
+		l.cut(l.a, l.b)
 		l.write(client, "held")
 		l.write(server, "the other way")
 		l.expect(client, "the other way")
 
 		start := l.k.Now()
-		l.after(time.Second, func() { l.Uncut(l.a.ID, l.b.ID) })
-		l.after(time.Minute, func() { l.Uncut(l.a.ID, l.b.ID) })
+		l.after(time.Second, func() { l.uncut(l.a, l.b) })
+		l.after(time.Minute, func() { l.uncut(l.a, l.b) })
 		l.expect(server, "held")
-		assert.InDelta(l, 60.6, (l.k.Now() - start).Seconds(), 0.6)
+		assert.InDelta(l, 103.5, (l.k.Now() - start).Seconds(), 1.5, "the ninth retransmission")
 
 		l.sleep(time.Hour)
 		l.write(client, "still up")
@@ -39,11 +39,12 @@ func TestCutStallsAStreamUntilEveryCutEnds(t *testing.T) {
 func TestLongCutTimesOutEvenAnIdleStream(t *testing.T) {
 	calm(t, func(l *lab) {
 		client, server := l.connect()
+		l.sleep(time.Hour + time.Second)
 		start := l.k.Now()
-		l.Cut(l.a.ID, l.b.ID)
+		l.cut(l.a, l.b)
 		l.expectError(client, syscall.ETIMEDOUT)
 		l.expectError(server, syscall.ETIMEDOUT)
-		assert.Equal(l, 2*time.Minute, l.k.Now()-start)
+		assert.InDelta(l, 149, (l.k.Now() - start).Seconds(), 0.1, "nine keep-alives after the last answered one")
 	})
 }
 
@@ -52,14 +53,14 @@ func TestCutOfTheWayBackStopsAWriterAtItsWindow(t *testing.T) {
 		client, server := l.connect()
 		var copied int64
 		l.b.proc.Go("reader", func() { copied, _ = io.Copy(io.Discard, server) })
-		l.Cut(l.b.ID, l.a.ID)
+		l.cut(l.b, l.a)
 		require.NoError(l, client.SetWriteDeadline(l.a.clock.Now().Add(time.Second)))
 		n, err := client.Write(make([]byte, 1<<20))
 		require.ErrorIs(l, err, os.ErrDeadlineExceeded)
 		assert.Equal(l, 64<<10, n)
 
 		require.NoError(l, client.SetWriteDeadline(time.Time{}))
-		l.after(time.Second, func() { l.Uncut(l.b.ID, l.a.ID) })
+		l.after(time.Second, func() { l.uncut(l.b, l.a) })
 		l.write(client, "more")
 		require.NoError(l, client.Close())
 		l.sleep(time.Second)
@@ -72,10 +73,10 @@ func TestBlockedWriterLearnsOfAPeerThatClosedBehindAClog(t *testing.T) {
 		client, server := l.connect()
 		require.NoError(l, server.(interface{ CloseWrite() error }).CloseWrite())
 		l.expectError(client, io.EOF)
-		l.Clog(l.b.ID, l.a.ID)
+		l.clog(l.b, l.a)
 		l.b.proc.Go("reader", func() { _, _ = io.Copy(io.Discard, server) })
 		l.after(time.Second, l.b.proc.Kill)
-		l.after(time.Minute, func() { l.Unclog(l.b.ID, l.a.ID) })
+		l.after(time.Minute, func() { l.unclog(l.b, l.a) })
 		_, err := client.Write(make([]byte, 4<<20))
 		require.ErrorIs(l, err, syscall.EPIPE)
 	})
@@ -84,9 +85,9 @@ func TestBlockedWriterLearnsOfAPeerThatClosedBehindAClog(t *testing.T) {
 func TestClogHoldsAStreamForAnyTime(t *testing.T) {
 	calm(t, func(l *lab) {
 		client, server := l.connect()
-		l.Clog(l.a.ID, l.b.ID)
+		l.clog(l.a, l.b)
 		l.write(client, "held")
-		l.after(time.Hour, func() { l.Unclog(l.a.ID, l.b.ID) })
+		l.after(time.Hour, func() { l.unclog(l.a, l.b) })
 		l.expect(server, "held")
 		assert.Greater(l, l.k.Now(), time.Hour)
 	})
@@ -98,7 +99,7 @@ func TestResetBreaksBothEndsAndKeepsWhatArrived(t *testing.T) {
 		l.write(client, "arrived")
 		l.sleep(time.Second)
 		l.write(client, "in flight")
-		l.Reset(l.b.ID, l.a.ID)
+		l.connections()[0].Reset()
 		l.expect(server, "arrived")
 		l.expectError(server, syscall.ECONNRESET)
 		l.expectError(client, syscall.ECONNRESET)
@@ -170,9 +171,9 @@ func TestPowerLoss(t *testing.T) {
 			l.write(busy, "hello?")
 			l.after(5*time.Second, func() { l.boot(l.b) })
 			l.expectError(busy, syscall.ECONNRESET)
-			assert.InDelta(l, 5.6, (l.k.Now() - start).Seconds(), 0.6)
+			assert.InDelta(l, 6.3, (l.k.Now() - start).Seconds(), 0.2)
 			l.expectError(idle, syscall.ECONNRESET)
-			assert.InDelta(l, 15.1, (l.k.Now() - start).Seconds(), 0.1)
+			assert.InDelta(l, 15, (l.k.Now() - start).Seconds(), 0.1)
 		})
 	})
 	t.Run("lets a prefix of the last writes arrive", func(t *testing.T) {
@@ -195,7 +196,7 @@ func TestPowerLoss(t *testing.T) {
 func TestDialWaitsOutACutOrItsContext(t *testing.T) {
 	calm(t, func(l *lab) {
 		listener := l.listen(l.b, ":80")
-		l.Cut(l.a.ID, l.b.ID)
+		l.cut(l.a, l.b)
 		clock := l.a.clock.For(l.a.proc)
 		ctx, cancel := clock.WithTimeout(context.Background(), time.Second)
 		defer cancel()
@@ -210,7 +211,7 @@ func TestDialWaitsOutACutOrItsContext(t *testing.T) {
 		require.ErrorIs(l, err, context.Canceled)
 		assert.Equal(l, 2*time.Second, l.k.Now())
 
-		l.after(time.Second, func() { l.Uncut(l.a.ID, l.b.ID) })
+		l.after(time.Second, func() { l.uncut(l.a, l.b) })
 		client, err := l.a.dial("b:80")
 		require.NoError(l, err)
 		server, err := listener.Accept()
@@ -222,7 +223,7 @@ func TestDialWaitsOutACutOrItsContext(t *testing.T) {
 func TestFullBacklogDelaysADial(t *testing.T) {
 	run(t, kernel.Config{}, func(l *lab) {
 		listener := l.listen(l.b, ":80")
-		for range 128 {
+		for range 4097 {
 			_, err := l.a.dial("b:80")
 			require.NoError(l, err)
 		}
@@ -230,7 +231,7 @@ func TestFullBacklogDelaysADial(t *testing.T) {
 		l.after(10*time.Second, func() { _, _ = listener.Accept() })
 		_, err := l.a.dial("b:80")
 		require.NoError(l, err)
-		assert.InDelta(l, 10.6, (l.k.Now() - start).Seconds(), 0.6)
+		assert.InDelta(l, 11, (l.k.Now() - start).Seconds(), 0.1)
 	})
 }
 

@@ -3,192 +3,139 @@ package simnet
 import (
 	"syscall"
 	"time"
-
-	"github.com/dst/dst/internal/sim/kernel"
 )
 
-const (
-	// keepAliveIdle is package net's default, for dialled and accepted
-	// connections alike.
-	keepAliveIdle = 15 * time.Second
-	// patience is how long a stream bears a peer that it cannot reach.
-	patience = 2 * time.Minute
-	// longestBackoff bounds the wait for a retransmission once a link is up.
-	longestBackoff = time.Second
-)
+// down reports whether a packet from this end would be lost.
+func (c *stream) down() bool { return c.link.down() || c.silenced }
 
-func (s *stream) signal(kind packetKind) { s.send(s.link.newPacket(kind, nil)) }
+// blocked reports whether a packet from this end would be lost or held.
+func (c *stream) blocked() bool { return c.down() || c.link.clogs > 0 }
 
-// send queues p behind whatever is in flight. Only the head of the outbox is
+// reachable reports whether a packet could get to the peer, and its answer back.
+func (c *stream) reachable() bool { return !c.down() && !c.peer.down() }
+
+func (c *stream) signal(kind packetKind) { c.send(c.link.newPacket(kind, nil)) }
+
+func (c *stream) send(p *packet) {
+	latency := c.link.latency()
+	if c.faults.spike.Fire() {
+		latency += extraDelay(c.faults.spike, longestDelay)
+	}
+	c.enqueue(p, latency)
+}
+
+// enqueue puts p behind whatever is in flight. Only the head of the outbox is
 // ever delivered, so no fault can reorder a stream or leave a hole in it.
-func (s *stream) send(p *packet) {
-	latency := s.link.latency()
-	if s.faults.spike.Fire() {
-		latency += extraDelay(s.faults.spike, longestDelay)
+func (c *stream) enqueue(p *packet, latency time.Duration) {
+	p.due = c.kernel.After(latency)
+	if c.outbox.push(p); c.outbox.head == p {
+		c.kernel.Arm(&c.delivery, p.due)
 	}
-	p.due = s.kernel.After(latency)
-	if s.outbox.push(p); s.outbox.head == p {
-		s.kernel.Arm(&s.delivery, p.due)
-	}
-	if s.slot == 0 {
-		s.link.streams = append(s.link.streams, s)
-		s.slot = len(s.link.streams)
-		s.suspect()
+	if c.slot == 0 {
+		c.link.streams = append(c.link.streams, c)
+		c.slot = len(c.link.streams)
+		c.kernel.HoldInNetwork(streamOverhead)
+		c.watchPeer()
 	}
 }
 
-// deliver hands the peer what is due, or stalls until resume.
-func (s *stream) deliver() {
-	now := s.kernel.Now()
-	if s.link.blocked() {
-		s.stalledAt, s.lost = now, s.link.down()
-		if s.lost && s.state == stateBroken {
-			s.discardOutbox("connection is broken") // nobody is left to send it again
-			s.retire()
-		}
+// deliver hands the peer what is due. A clog stalls it until resume.
+func (c *stream) deliver() {
+	if c.down() {
+		c.lose()
 		return
 	}
-	for p := s.outbox.head; p != nil; p = s.outbox.head {
-		if p.kind == kindConnect && s.peer.backlogFull() {
-			p.due = s.kernel.After(connectRetry)
-		}
-		if p.due > now {
-			s.kernel.Arm(&s.delivery, p.due)
-			return
-		}
-		if p.kind == kindData && s.faults.reset.Fire() {
-			s.sever()
-			return
-		}
-		s.peer.receive(s.outbox.pop())
+	if c.link.clogs > 0 {
+		return
 	}
-	s.retire()
+	now := c.kernel.Now()
+	for p := c.outbox.head; p != nil; p = c.outbox.head {
+		if p.due > now {
+			c.kernel.Arm(&c.delivery, p.due)
+			return
+		}
+		if p.kind == kindData && c.faults.reset.Fire() {
+			c.sever()
+			return
+		}
+		if c.peer.down() && p.kind.retransmitted() && c.state == stateOpen {
+			c.awaitAcknowledgement()
+		}
+		c.peer.receive(c.outbox.pop())
+	}
+	if c.closed || c.state == stateBroken {
+		c.wake(&c.Writers) // a close that lingers
+		c.retire()
+	}
 }
 
-func (s *stream) receive(p *packet) {
-	gone := s.closed || s.state == stateBroken
+// lose is what happens when the outbox meets a link that is down.
+func (c *stream) lose() {
+	for c.outbox.head != nil && (c.state != stateOpen || !c.outbox.head.kind.retransmitted()) {
+		c.outbox.pop().drop("connection is broken")
+	}
+	if c.outbox.head == nil {
+		c.retire()
+		return
+	}
+	c.lost = true
+	c.awaitAcknowledgement()
+}
+
+func (c *stream) receive(p *packet) {
 	switch {
 	case p.kind == kindReset:
-		s.reset()
-	case p.kind == kindFinish && s.state == stateOpen:
-		s.finished = true
-		s.readers.WakeAll()
-	case gone:
-		if s.outbox.head == nil || s.outbox.tail.kind != kindReset {
-			s.signal(kindReset)
-		}
-		p.drop("connection is closed")
+		c.reset()
+	case p.kind == kindConnect && c.state != stateBroken:
+		c.answer()
+	case p.kind == kindEstablish:
+		c.establish()
+	case p.kind == kindAccept && c.state == stateConnecting:
+		c.connected()
+	case p.kind == kindAccept && c.state == stateOpen: // the answer to a repeated SYN
+	case p.kind == kindFinish && c.state == stateOpen:
+		c.finished = true
+		c.wakeAll()
+	case c.closed || c.state != stateOpen || c.readClosed && c.writeClosed:
+		c.reject(p)
 		return
 	case p.kind == kindData:
-		p.emit(kernel.KindDeliver, p.label)
-		s.received.Write(p.data)
-		s.readers.WakeAll()
-	case p.kind == kindConnect:
-		s.answer()
-	case p.kind == kindAccept:
-		s.state = stateOpen
-		s.emit(changeConnected)
-		s.readers.WakeAll()
+		p.emitDelivery()
+		c.store(p.data)
+	}
+	if c.state == stateOpen {
+		c.heardAt, c.probes = c.kernel.Now(), 0
 	}
 	p.free()
 }
 
-// resume goes on after a fault of either link has ended, if no other remains.
-func (s *stream) resume() {
-	if s.reachable() {
-		s.giveUpAt = kernel.Never
+// reject answers a packet that nobody will read with a reset.
+func (c *stream) reject(p *packet) {
+	if c.state == stateOpen {
+		c.state, c.errno = stateBroken, syscall.ECONNRESET
+		c.stopTimers()
+		c.discardUnsent()
+		c.wakeAll()
 	}
-	if s.link.blocked() {
-		return
+	if c.outbox.head == nil || c.outbox.tail.kind != kindReset {
+		c.signal(kindReset)
 	}
-	s.acknowledge()
-	if p := s.outbox.head; p != nil && !s.delivery.Armed() {
-		wait := s.link.latency()
-		if s.lost {
-			// A sender doubles its pause between tries, so the next may be as
-			// far off as the first is past.
-			r := s.link.chance(p.message)
-			wait += r.Between(0, min(s.kernel.Now()-s.stalledAt, longestBackoff))
-		}
-		s.kernel.Arm(&s.delivery, s.kernel.After(wait))
+	p.drop("connection is closed")
+}
+
+// resume goes on after a fault of either link has ended. What was lost stays
+// lost until the next retransmission, since nothing tells TCP of the repair.
+func (c *stream) resume() {
+	if c.reachable() {
+		c.trustPeer()
+	}
+	if c.openWindow(); c.link.clogs == 0 && !c.lost {
+		c.flush()
 	}
 }
 
-func (s *stream) reachable() bool { return !s.link.down() && !s.link.back.down() }
-
-// suspect starts keep-alives if the peer cannot be reached. They are not sent
-// on a healthy connection, where they would change nothing and hide deadlocks.
-func (s *stream) suspect() {
-	if s.reachable() || s.giveUpAt != kernel.Never {
-		return
+func (c *stream) flush() {
+	if c.lost = false; c.outbox.head != nil && !c.delivery.Armed() {
+		c.kernel.Arm(&c.delivery, c.kernel.After(c.link.latency()))
 	}
-	wait := patience
-	if t := s.faults.earlyGiveUp; t.Fire() {
-		r := t.Detail()
-		wait = r.Spread(100*time.Millisecond, keepAliveIdle)
-	}
-	s.giveUpAt = s.kernel.After(wait)
-	s.armKeepAlive()
-}
-
-func (s *stream) armKeepAlive() {
-	s.keepAlive.Fire = s.checkPeer
-	s.kernel.Arm(&s.keepAlive, min(s.kernel.After(keepAliveIdle), s.giveUpAt))
-}
-
-func (s *stream) checkPeer() {
-	switch {
-	case s.kernel.Now() >= s.giveUpAt:
-		s.timeOut()
-	case !s.reachable():
-		s.armKeepAlive()
-	case s.peer.state == stateBroken && s.outbox.head == nil:
-		s.signal(kindKeepAlive)
-	}
-}
-
-func (s *stream) timeOut() {
-	s.fail(changeTimedOut, syscall.ETIMEDOUT)
-	if s.peer.slot != 0 {
-		s.peer.armKeepAlive()
-	}
-}
-
-// vanish forgets this end in a power loss. Of what is in flight, the part that
-// had left the host may still arrive.
-func (s *stream) vanish() {
-	var left packetQueue
-	if s.delivery.Armed() && !s.link.isLoopback() {
-		r := s.link.chance(s.outbox.head.message)
-		for s.outbox.head != nil && r.IntN(4) != 0 {
-			left.push(s.outbox.pop())
-		}
-	}
-	s.state, s.closed = stateBroken, true
-	s.discardOutbox("sender lost power")
-	if s.outbox = left; left.head != nil {
-		s.kernel.Arm(&s.delivery, left.head.due)
-	}
-	s.wakeAll()
-	s.retire()
-}
-
-func (s *stream) discardOutbox(why string) {
-	s.kernel.Disarm(&s.delivery)
-	for s.outbox.head != nil {
-		s.outbox.pop().drop(why)
-	}
-}
-
-// retire takes the stream off its link, if it is over and has nothing in flight.
-func (s *stream) retire() {
-	if s.outbox.head != nil || s.slot == 0 || !s.closed && s.state != stateBroken {
-		return
-	}
-	streams := s.link.streams
-	last := len(streams) - 1
-	streams[s.slot-1], streams[last].slot = streams[last], s.slot
-	streams[last] = nil
-	s.link.streams, s.slot, s.giveUpAt = streams[:last], 0, kernel.Never
-	s.kernel.Disarm(&s.keepAlive)
 }

@@ -35,13 +35,20 @@ func (w *World) StopFaults() {
 	w.Kernel.CloseGate()
 	w.Kernel.Note(kernel.Event{Kind: kernel.KindLog, Host: testHostID, Peer: kernel.NoHost}, "faults stop")
 	w.endAll(func(a *activeFault) bool { return !a.scripted })
+	w.Net.EndBackoff()
 }
 
 func (w *World) endAll(match func(*activeFault) bool) {
-	for _, a := range slices.Clone(w.active) {
-		if match(a) {
-			w.end(a)
+	var ending []*activeFault
+	w.active = slices.DeleteFunc(w.active, func(a *activeFault) bool {
+		ends := match(a)
+		if ends {
+			ending = append(ending, a)
 		}
+		return ends
+	})
+	for _, a := range ending {
+		w.end(a)
 	}
 }
 
@@ -55,13 +62,16 @@ func (w *World) begin(f kernel.Fault, scripted bool) bool {
 	if !known || len(hosts) == 0 || kind.NeedsPeers && len(peers) == 0 {
 		return false
 	}
+	if kind.OfConnection && len(w.connectionsTo(hosts, peers, f.Port)) == 0 {
+		return false
+	}
 	k := w.Kernel
 	a := &activeFault{fault: f, id: k.NextFaultID(), hosts: hosts, scripted: scripted}
 	w.emit(kernel.KindFault, a, kind.Lasts)
 	if a.undo = kind.apply(w, hosts, peers, f); kind.Lasts {
 		w.active = append(w.active, a)
 		if f.For > 0 {
-			a.timer.Fire = func() { w.end(a) }
+			a.timer.Fire = func() { w.endAll(func(other *activeFault) bool { return other == a }) }
 			k.Arm(&a.timer, k.After(f.For))
 		}
 	}
@@ -70,8 +80,6 @@ func (w *World) begin(f kernel.Fault, scripted bool) bool {
 
 func (w *World) end(a *activeFault) {
 	w.Kernel.Disarm(&a.timer)
-	i := slices.Index(w.active, a)
-	w.active = slices.Delete(w.active, i, i+1)
 	w.emit(kernel.KindFaultEnd, a, false)
 	a.undo()
 }
@@ -100,4 +108,13 @@ func (w *World) lookUp(names []string) []*Host {
 		}
 	}
 	return hosts
+}
+
+// World is the world that the host is in.
+func (h *Host) World() *World { return h.world }
+
+// Serving reports whether the named host is up, and neither paused nor told to stop.
+func (w *World) Serving(name string) bool {
+	b := w.byName[name].Boot
+	return b != nil && !b.stopping && !b.Proc.Paused()
 }

@@ -26,6 +26,9 @@ const (
 	ClockDrift = "clock-drift"
 	DiskStall  = "disk-stall"
 	DiskFull   = "disk-full"
+	Reset      = "reset"
+	Blackhole  = "blackhole"
+	Move       = "move"
 )
 
 // defaultGrace is how long a Stop with no By waits before it kills.
@@ -34,6 +37,8 @@ const defaultGrace = 10 * time.Second
 // Kind says which fields of a fault matter.
 type Kind struct {
 	NeedsPeers, NeedsBy, Lasts bool
+	// OfConnection says that Port and Older pick one connection.
+	OfConnection bool
 
 	needsUp bool
 	story   string // of the hosts, the peers and By, in that order
@@ -51,11 +56,16 @@ var kinds = map[string]Kind{
 		apply: down(func(h *Host, f kernel.Fault) { h.stop(cmp.Or(f.By, defaultGrace)) })},
 	Pause: {Lasts: true, needsUp: true, story: "pause %[1]s", apply: each(pause)},
 	Partition: {Lasts: true, NeedsPeers: true, story: "cut %[1]s from %[2]s",
-		apply: links((*simnet.Network).Cut, (*simnet.Network).Uncut, true)},
+		apply: links((*simnet.Network).Cut, true)},
 	Cut: {Lasts: true, NeedsPeers: true, story: "cut one way from %[1]s to %[2]s",
-		apply: links((*simnet.Network).Cut, (*simnet.Network).Uncut, false)},
+		apply: links((*simnet.Network).Cut, false)},
 	Clog: {Lasts: true, NeedsPeers: true, story: "clog the links between %[1]s and %[2]s",
-		apply: links((*simnet.Network).Clog, (*simnet.Network).Unclog, true)},
+		apply: links((*simnet.Network).Clog, true)},
+	Reset: {NeedsPeers: true, OfConnection: true, story: "reset a connection between %[1]s and %[2]s",
+		apply: connection(simnet.Connection.Reset)},
+	Blackhole: {NeedsPeers: true, OfConnection: true, story: "silence a connection between %[1]s and %[2]s",
+		apply: connection(simnet.Connection.Blackhole)},
+	Move: {Lasts: true, story: "move %[1]s to a new address, taking it down", apply: down(move)},
 	ClockJump: {NeedsBy: true, story: "the clock of %[1]s jumps by %[3]v",
 		apply: each(func(h *Host, f kernel.Fault) func() { h.Clock.Jump(f.By); return nil })},
 	ClockDrift: {Lasts: true, NeedsBy: true, story: "the clock of %[1]s drifts by %[3]v a second", apply: each(drift)},
@@ -88,6 +98,14 @@ func Story(f kernel.Fault) string {
 		return f.Kind + " on " + hosts
 	}
 	story := fmt.Sprintf(kind.story, hosts, peers, f.By)
+	switch {
+	case f.Port != 0 && f.Older != 0:
+		story += fmt.Sprintf(" (number %d of those to port %d)", f.Older+1, f.Port)
+	case f.Port != 0:
+		story += fmt.Sprintf(" (to port %d)", f.Port)
+	case f.Older != 0:
+		story += fmt.Sprintf(" (number %d)", f.Older+1)
+	}
 	if kind.Lasts && f.For > 0 {
 		story += " for " + kernel.RoundDown(f.For).String()
 	}
@@ -137,27 +155,5 @@ func drift(h *Host, f kernel.Fault) func() {
 	return func() {
 		h.drift -= f.By
 		h.Clock.SetDrift(h.drift)
-	}
-}
-
-type linkFunc func(n *simnet.Network, from, to kernel.HostID)
-
-func links(do, undo linkFunc, bothWays bool) applyFunc {
-	return func(w *World, hosts, peers []*Host, _ kernel.Fault) func() {
-		all := func(change linkFunc) {
-			for _, h := range hosts {
-				for _, p := range peers {
-					if h == p {
-						continue
-					}
-					change(w.Net, h.ID, p.ID)
-					if bothWays {
-						change(w.Net, p.ID, h.ID)
-					}
-				}
-			}
-		}
-		all(do)
-		return func() { all(undo) }
 	}
 }

@@ -1,0 +1,113 @@
+package simnet
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// longestLookup is a resolver's default patience: two tries of five seconds.
+const longestLookup = 10 * time.Second
+
+// resolver is the way in which one kind of program looks names up on a host.
+type resolver struct{ delay, failure *kernel.Trigger }
+
+func (i *Interface) resolverOf(cached **resolver, delay, failure *kernel.Site) *resolver {
+	if k := i.network.kernel; *cached == nil {
+		*cached = &resolver{k.Trigger(delay, i.host, nil), k.Trigger(failure, i.host, nil)}
+	}
+	return *cached
+}
+
+// LookUp returns the addresses of a host's name, or a *net.DNSError. It may
+// wait, but not past the end of ctx.
+func (i *Interface) LookUp(ctx context.Context, name string) ([]netip.Addr, error) {
+	if isLocalhost(name) {
+		return []netip.Addr{loopback4, loopback6}, nil
+	}
+	ip, err := i.lookUp(ctx, i.resolverOf(&i.processResolver, siteLookupDelay, siteLookupFailure), name)
+	if err != nil {
+		return nil, err
+	}
+	return []netip.Addr{ip}, nil
+}
+
+// LookUpAddr is the reverse of LookUp.
+func (i *Interface) LookUpAddr(ctx context.Context, ip netip.Addr) ([]string, error) {
+	switch ip = ip.Unmap(); {
+	case ip == loopback4 || ip == loopback6:
+		return []string{"localhost"}, nil
+	case ip == i.ip:
+		return []string{i.host.Name}, nil
+	}
+	if err := i.query(ctx, i.resolverOf(&i.processResolver, siteLookupDelay, siteLookupFailure), ip.String()); err != nil {
+		return nil, err
+	}
+	if owner := i.network.owner(ip); owner != nil && owner.ip == ip {
+		return []string{owner.host.Name + "."}, nil
+	}
+	return nil, noSuchHost(ip.String())
+}
+
+// lookUp asks no server for the host's own name, which is in its hosts file.
+func (i *Interface) lookUp(ctx context.Context, r *resolver, name string) (netip.Addr, error) {
+	if i.network.named(name) == i {
+		return i.ip, nil
+	}
+	if err := i.query(ctx, r, name); err != nil {
+		return netip.Addr{}, err
+	}
+	if owner := i.network.named(name); owner != nil {
+		return owner.ip, nil
+	}
+	return netip.Addr{}, noSuchHost(name)
+}
+
+// query is the exchange with a name server, which takes no time unless a fault
+// strikes it.
+func (i *Interface) query(ctx context.Context, r *resolver, name string) error {
+	k := i.network.kernel
+	if k.Current() == nil {
+		return nil // an invariant, which must not change the run
+	}
+	var wait time.Duration
+	var failure error
+	if r.delay.Fire() {
+		wait = extraDelay(r.delay, longestLookup/2)
+	}
+	if r.failure.Fire() {
+		// Even a quick failure takes time, or a loop that retries would stop the clock.
+		wait += extraDelay(r.failure, longestLookup/100)
+		failure = &net.DNSError{Err: "server misbehaving", Name: name, IsTemporary: true}
+		if detail := r.failure.Detail().Split(0); detail.IntN(4) == 0 {
+			wait, failure = longestLookup, &net.DNSError{Err: "i/o timeout", Name: name, IsTimeout: true, IsTemporary: true}
+		}
+	}
+	for until := k.After(wait); k.Now() < until; k.ParkUntil("a name server", until) {
+		if err := ctx.Err(); err != nil {
+			timeout := err == context.DeadlineExceeded //nolint:errorlint // a context returns it unwrapped
+			return &net.DNSError{UnwrapErr: err, Err: err.Error(), Name: name, IsTimeout: timeout, IsTemporary: timeout}
+		}
+		k.JoinContext(ctx)
+	}
+	return failure
+}
+
+func (n *Network) named(name string) *Interface {
+	if i := n.byName[name]; i != nil {
+		return i
+	}
+	return n.byName[strings.ToLower(strings.TrimSuffix(name, "."))]
+}
+
+func isLocalhost(name string) bool {
+	return strings.EqualFold(strings.TrimSuffix(name, "."), "localhost")
+}
+
+func noSuchHost(name string) error {
+	return &net.DNSError{Err: "no such host", Name: name, IsNotFound: true}
+}

@@ -1,0 +1,100 @@
+package simnet
+
+import (
+	"net/netip"
+	"syscall"
+)
+
+const (
+	// What fits in an IPv4 packet, and in an IPv6 one.
+	maxDatagram4, maxDatagram6 = 65507, 65527
+	// datagramBuffer is net.core.rmem_default.
+	datagramBuffer = 212992
+)
+
+// cost is what Linux charges a receive buffer for a datagram: the whole of the
+// kernel's allocation. The figures are those that SO_MEMINFO gives on loopback.
+func (p *packet) cost() int {
+	const headers, descriptor, smallest, largest = 379, 256, 576, 16384
+	need, size := len(p.data)+headers, 1024
+	switch {
+	case need <= smallest:
+		return smallest + descriptor
+	case need >= largest:
+		return len(p.data) + smallest + descriptor
+	}
+	for size < need {
+		size *= 2
+	}
+	return size + descriptor
+}
+
+// SendTo sends a datagram, to the socket's peer if to is the zero value.
+func (s *Socket) SendTo(b []byte, to netip.AddrPort) syscall.Errno {
+	if !s.ensurePort() {
+		return syscall.EAGAIN
+	}
+	switch {
+	case len(b) > 0xffff:
+		return syscall.EMSGSIZE
+	case to.IsValid() && to.Port() == 0:
+		return syscall.EINVAL
+	case to.IsValid():
+	case !s.remote.IsValid():
+		return syscall.EDESTADDRREQ
+	default:
+		to = s.remote
+	}
+	path, errno := s.route(to.Addr())
+	switch {
+	case errno != 0:
+		return errno
+	case len(b) > maxDatagram6 || len(b) > maxDatagram4 && path.to.Is4():
+		return syscall.EMSGSIZE
+	case s.errno != 0:
+		return s.TakeError()
+	case s.writeClosed:
+		return syscall.EPIPE
+	case path.link == nil:
+		return 0 // nothing tells a real sender either
+	}
+	path.link.sendDatagram(netip.AddrPortFrom(path.from, s.local.Port()), netip.AddrPortFrom(path.to, to.Port()), b)
+	s.kernel.Moment(s.nic.host, momentSend, "")
+	return 0
+}
+
+// Datagram describes one that was received.
+type Datagram struct {
+	From netip.AddrPort
+	To   netip.Addr
+	Size int // may be more than was copied
+}
+
+// ReceiveFrom copies the next datagram into b, and discards what does not fit.
+func (s *Socket) ReceiveFrom(b []byte, peek bool) (Datagram, syscall.Errno) {
+	p := s.inbox.head
+	switch {
+	case s.errno != 0:
+		return Datagram{}, s.TakeError()
+	case p == nil:
+		return Datagram{}, syscall.EAGAIN
+	}
+	d := Datagram{p.from, p.to.Addr(), len(p.data)}
+	if copy(b, p.data); !peek {
+		s.inboxCost -= p.cost()
+		s.inbox.pop().free()
+	}
+	return d, 0
+}
+
+// admit queues a datagram, or reports that there is no room for it.
+func (s *Socket) admit(p *packet) bool {
+	if _, size := s.Buffers(); s.inbox.head != nil && s.inboxCost+p.cost() > size {
+		return false
+	}
+	p.emitDelivery()
+	s.inbox.push(p)
+	s.inboxCost += p.cost()
+	s.wake(&s.Readers)
+	return true
+}

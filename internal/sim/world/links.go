@@ -1,0 +1,72 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/simnet"
+)
+
+// links applies a cut or a clog from a fault's hosts to its peers.
+func links(block func(n *simnet.Network, from, to []kernel.HostID) (undo func()), bothWays bool) applyFunc {
+	return func(w *World, hosts, peers []*Host, _ kernel.Fault) func() {
+		from, to := idsOf(hosts), idsOf(peers)
+		undo := block(w.Net, from, to)
+		if !bothWays {
+			return undo
+		}
+		undoBack := block(w.Net, to, from)
+		return func() {
+			undo()
+			undoBack()
+		}
+	}
+}
+
+// connection applies a fault to the one connection that it names.
+func connection(strike func(simnet.Connection)) applyFunc {
+	return func(w *World, hosts, peers []*Host, f kernel.Fault) func() {
+		// With fewer connections than the fault was recorded among, the newest stands in.
+		candidates := w.connectionsTo(hosts, peers, f.Port)
+		strike(candidates[min(f.Older, len(candidates)-1)])
+		return nil
+	}
+}
+
+// connectionsTo lists the connections between hosts and peers that were made to
+// a port, or to any if that is zero, oldest first.
+func (w *World) connectionsTo(hosts, peers []*Host, port int) []simnet.Connection {
+	return slices.DeleteFunc(w.Net.Connections(idsOf(hosts), idsOf(peers)), func(c simnet.Connection) bool {
+		_, _, dialled := c.Ends()
+		return port != 0 && dialled != port
+	})
+}
+
+// PickConnection chooses one of the connections between a host and some peers,
+// given a number below their count, and returns a fault's names for it. It
+// reports false if there is none.
+func (w *World) PickConnection(host string, peers []string, below func(n int) int) (f kernel.Fault, ok bool) {
+	all := w.connectionsTo(w.lookUp([]string{host}), w.lookUp(peers), 0)
+	if len(all) == 0 {
+		return f, false
+	}
+	chosen := all[below(len(all))]
+	client, server, port := chosen.Ends()
+	f = kernel.Fault{Hosts: []string{client.Name}, Peers: []string{server.Name}, Port: port}
+	f.Older = slices.Index(w.connectionsTo(w.lookUp(f.Hosts), w.lookUp(f.Peers), port), chosen)
+	return f, true
+}
+
+// move kills the host's process, and keeps its disk powered.
+func move(h *Host, _ kernel.Fault) {
+	h.end("moved")
+	h.nic.Move()
+}
+
+func idsOf(hosts []*Host) []kernel.HostID {
+	ids := make([]kernel.HostID, len(hosts))
+	for i, h := range hosts {
+		ids[i] = h.ID
+	}
+	return ids
+}

@@ -1,0 +1,80 @@
+package workloads
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/dst/dst/detsim/simtest"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
+)
+
+// Option changes a fault workload.
+type Option struct{ apply func(*config) }
+
+type config struct {
+	name      string
+	maxDown   int
+	maxFor    time.Duration
+	maxSkew   time.Duration
+	everySeed bool
+}
+
+// MaxDown keeps [Crashes], [Pauses] and [Moves] from acting when more than n of
+// their hosts would then be down, stopping or paused. By default all may be.
+func MaxDown(n int) Option { return Option{func(c *config) { c.maxDown = n }} }
+
+// MaxDuration bounds how long one fault lasts. The default is a quarter of
+// [Phases].Hostile.
+func MaxDuration(d time.Duration) Option { return Option{func(c *config) { c.maxFor = d }} }
+
+// MaxSkew bounds one jump of a wall clock in [ClockSkew]. The default is an hour.
+func MaxSkew(d time.Duration) Option { return Option{func(c *config) { c.maxSkew = d }} }
+
+// EverySeed keeps the workload on in every run. By default each fault workload
+// sits out some, because many bugs need other faults to be absent.
+func EverySeed() Option { return Option{func(c *config) { c.everySeed = true }} }
+
+// Named names the workload, its settings and its random streams, so that
+// simtest.Set(name, "off") turns it off. The default is its kind, such as
+// "crashes". A run's second workload of one name is "crashes-2", and so on.
+func Named(name string) Option {
+	return Option{func(c *config) {
+		if name != "" {
+			c.name = name
+		}
+	}}
+}
+
+func (c config) with(options []Option) config {
+	for _, o := range options {
+		o.apply(&c)
+	}
+	return c
+}
+
+// takenNames holds the names of a run's fault workloads. The test's own boot keeps it.
+type takenNames map[string]bool
+
+// claimName returns name, with a number if another workload of the run has it.
+func claimName(t *simtest.T, name string) string {
+	boot := bootOf(t)
+	var taken takenNames
+	for _, published := range boot.Published {
+		if names, ok := published.(takenNames); ok {
+			taken = names
+		}
+	}
+	if taken == nil {
+		taken = takenNames{}
+		boot.Published = append(boot.Published, taken)
+	}
+	unique := name
+	for n := 2; taken[unique]; n++ {
+		unique = name + "-" + strconv.Itoa(n)
+	}
+	taken[unique] = true
+	return unique
+}
+
+func bootOf(t *simtest.T) *world.Boot { return world.BootOf(kernel.ProcOf(t.Context())) }
