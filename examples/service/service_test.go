@@ -43,10 +43,14 @@ func simulate(t *simtest.T) {
 	certificate, roots := selfSigned(t, "primary", "mirror")
 	serve := func(upstream string) func(detsim.Env) error {
 		return func(env detsim.Env) error {
-			return service.Run(env.Context(), service.Config{
+			config := service.Config{
 				Dir: ".", RPC: ":7000", Admin: ":443", Certificate: certificate,
 				Upstream: upstream, NoSync: t.Setting("sync") == "off",
-			})
+			}
+			if err := plant(t.Setting("bug"), env, &config); err != nil {
+				return err
+			}
+			return service.Run(env.Context(), config)
 		}
 	}
 	servers := []*simtest.Host{t.Host("primary", serve("")), t.Host("mirror", serve("primary:7000"))}
