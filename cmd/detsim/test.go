@@ -25,11 +25,15 @@ func runTest(args []string) error {
 // runEnv prints the environment in which any go command, and so an editor or a
 // debugger, builds in native mode.
 func runEnv(args []string) error {
-	build, err := overlay.Prepare(context.Background(), args)
+	build, err := overlay.Prepare(context.Background(), args, "./...")
 	if err != nil {
 		return err
 	}
-	for _, variable := range append(build.Env(), "GOFLAGS=-overlay="+build.Overlay) {
+	variables, err := build.Env()
+	if err != nil {
+		return err
+	}
+	for _, variable := range variables {
 		fmt.Println(variable)
 	}
 	return nil

@@ -23,7 +23,7 @@ type Host struct {
 // following a short delay; after nil it stays down. A panic fails the run.
 func (t *T) Host(name string, main func(detsim.Env) error) *Host {
 	t.endIfDead()
-	h, err := t.world.AddHost(name, func(b *world.Boot) error { return main(detsim.NewEnv(b.Context())) })
+	h, err := t.world.AddHost(name, t.hostMain(main))
 	if err != nil {
 		t.Fatal(err)
 	}

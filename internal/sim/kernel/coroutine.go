@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/dst/dst/internal/sim/goroutine"
+	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
 // releaseBatch is how many exited coroutines are released at once. Each adds a
@@ -23,6 +24,8 @@ type coroutine struct {
 	suspendedIn *pull
 
 	g unsafe.Pointer // the runtime's goroutine, in native mode
+	// globals are those that the goroutine has, in native mode.
+	globals *abi.Globals
 }
 
 // resume runs t, and any tasks that it hands off to, until the scheduler is needed.

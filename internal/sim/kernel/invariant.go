@@ -42,6 +42,9 @@ func (k *Kernel) Invariant(h *Host, name string, check func() error) {
 // steps of its own without ever waiting.
 func (k *Kernel) CheckNow() {
 	t := k.current
+	if t != nil && t.proc.Globals != nil { // Invariants see the real variables.
+		defer k.native.runtime.UseGlobals(k.native.runtime.UseGlobals(nil))
+	}
 	defer func() { k.current, k.checking = t, nil }()
 	k.progress()
 	k.current = nil

@@ -56,6 +56,13 @@ func (n *nativeState) runDead(p *Proc, f func()) {
 	k.unwindDoomed()
 }
 
+// UseGlobals gives the running task these package-level variables, and returns
+// those that it had.
+func (k *Kernel) UseGlobals(g *abi.Globals) *abi.Globals {
+	k.current.co.globals = g
+	return k.native.runtime.UseGlobals(g)
+}
+
 func (n *nativeState) newCoroutine() *coroutine {
 	k, c := n.k, &coroutine{}
 	c.g = n.runtime.NewGoroutine(func() {
@@ -67,6 +74,9 @@ func (n *nativeState) newCoroutine() *coroutine {
 		c.state = goroutine.Current()
 		for {
 			t := c.task
+			if t.proc.Globals != c.globals {
+				k.UseGlobals(t.proc.Globals)
+			}
 			k.runBody(t)
 			k.finish(t)
 			c.task, k.ended = nil, t

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
 // HostID numbers hosts in order of creation.
@@ -32,6 +34,8 @@ type Proc struct {
 	Local interface{ Context() context.Context }
 	// Native is what the Bridge keeps about it.
 	Native unsafe.Pointer
+	// Globals are the package-level variables of its new tasks, or nil for the real ones.
+	Globals *abi.Globals
 	// Death is woken when the process is killed.
 	Death WaitList
 

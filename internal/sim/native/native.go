@@ -38,6 +38,8 @@ func Enabled() bool { return rt != nil }
 type Options struct {
 	// AllowRealIO lets simulated goroutines use real files, sockets and DNS.
 	AllowRealIO bool
+	// FreshGlobals gives each boot of a plain host its own package-level variables.
+	FreshGlobals bool
 }
 
 // simulation is the state of one run. It is the kernel's Bridge.
@@ -91,6 +93,7 @@ func Run(w *world.World, options Options, main func(*world.Boot)) kernel.Result 
 	sim = s
 	result := w.Run(func(b *world.Boot) {
 		s.test = s.processOf(b.Proc)
+		s.test.shareGlobals()
 		main(b)
 	})
 	if f := result.Failure; f != nil && f.Property == kernel.PropertyStuck {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/dst/dst/internal/sim/globals"
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/simclock"
 	"github.com/dst/dst/internal/sim/world"
@@ -16,10 +17,11 @@ import (
 
 // process is what a real process has to itself, for one boot of a host.
 type process struct {
-	proc   *kernel.Proc
-	boot   *world.Boot
-	clock  *simclock.Device
-	random kernel.Rand
+	proc    *kernel.Proc
+	boot    *world.Boot
+	clock   *simclock.Device
+	random  kernel.Rand
+	globals *globals.Set // nil if it has only the real ones
 
 	pools      map[unsafe.Pointer]*[]any
 	coroutines []unsafe.Pointer // of iter.Pull; some may have ended
@@ -96,6 +98,9 @@ func hostname() string { return currentProcess().proc.Host.Name }
 // local returns the running host's default logger for package log or log/slog.
 func local(pkg string) any {
 	p := currentProcess()
+	if p.globals != nil && p.globals.Scope() >= globals.Process && sim.k.Current() != nil {
+		return nil
+	}
 	if pkg == "log/slog" {
 		return &p.slog
 	}

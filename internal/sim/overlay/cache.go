@@ -17,15 +17,20 @@ type manifest struct {
 
 const manifestName = "overlay.json"
 
+func cacheDir() (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	cache = filepath.Join(cache, "detsim")
+	return cache, os.MkdirAll(cache, 0o755)
+}
+
 // install generates the toolchain's overlay unless it is cached. It returns the
 // manifest's path, and the GOROOT whose files that replaces.
 func install(tc toolchain) (manifestPath, goroot string, err error) {
-	cache, err := os.UserCacheDir()
+	cache, err := cacheDir()
 	if err != nil {
-		return "", "", err
-	}
-	cache = filepath.Join(cache, "detsim")
-	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return "", "", err
 	}
 	goroot = tc.GOROOT

@@ -5,15 +5,15 @@ import "slices"
 // hooks lists every edit to the standard library. What the inserted code calls
 // is in _std, under the package's import path.
 func hooks(minor int) []hook {
-	return slices.Concat(schedulerHooks(), timeHooks(), mapHooks(minor), syncHooks(), randomHooks(), hostHooks(), guardHooks())
+	return slices.Concat(schedulerHooks(), timeHooks(), mapHooks(minor), syncHooks(), randomHooks(), hostHooks(), guardHooks(), globalsHooks())
 }
 
 func schedulerHooks() []hook {
 	const switchPoint = `if detsimSwitching && getg().detsim { DetsimHooks.SwitchPoint(sys.GetCallerPC()) }`
 	const resumed = `if getg().detsim { detsimResumed() }`
 	return in("runtime",
-		addFields("g", `detsim, detsimBlocked, detsimWaiting bool; detsimStray atomic.Bool; detsimTask unsafe.Pointer; detsimStart func()`),
-		before("gdestroy", `$gp.detsim = false`),
+		addFields("g", `detsim, detsimBlocked, detsimWaiting bool; detsimStray atomic.Bool; detsimTask unsafe.Pointer; detsimStart func(); detsimGlobals *Globals`),
+		before("gdestroy", `$gp.detsim, $gp.detsimGlobals = false, nil`),
 		before("newproc", `if getg().detsim && $fn != nil { f := $fn; if DetsimHooks.Go(*(*func())(unsafe.Pointer(&f)), sys.GetCallerPC()) { return } }`),
 		before("gopark", `if gp := getg(); gp.detsim && detsimSimulates($reason) { detsimParkHook($unlockf, $lock, $reason); mcall(coroswitch_m); `+
 			`if raceenabled || detsimVisitor != nil { detsimResumedHook() }; gp.detsimWaiting = false; return }`),

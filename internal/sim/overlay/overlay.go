@@ -9,37 +9,42 @@ package overlay
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Build is how to run the go command in native mode.
 type Build struct {
-	// Overlay is the value of the -overlay flag.
-	Overlay string
+	// Overlay and Toolexec are the values of those flags. Toolexec may be empty.
+	Overlay, Toolexec string
 	// GOROOT is the root that Overlay applies to, with the go command in it.
 	GOROOT string
 }
 
-// Env returns the variables that pin the go command to the build's toolchain.
-func (b Build) Env() []string {
+// pin returns the variables that pin the go command to the build's toolchain.
+func (b Build) pin() []string {
 	return []string{"GOROOT=" + b.GOROOT, "GOTOOLCHAIN=local"}
 }
 
-// Prepare generates or finds the overlay for a go command with these arguments.
-func Prepare(ctx context.Context, args []string) (Build, error) {
-	dir, _ := cutFlag(args, "C")
-	var moduleFlags []string
-	for _, name := range []string{"mod", "modfile"} {
-		if value, _ := cutFlag(args, name); value != "" {
-			moduleFlags = append(moduleFlags, "-"+name+"="+value)
-		}
+// Env returns the variables that put any go command in native mode.
+func (b Build) Env() ([]string, error) {
+	flags := []string{"-overlay=" + b.Overlay}
+	if b.Toolexec != "" {
+		flags = append(flags, "-toolexec="+b.Toolexec)
 	}
+	goflags, err := joinQuoted(flags)
+	return append(b.pin(), "GOFLAGS="+goflags), err
+}
+
+// Prepare generates or finds what a go command with these arguments needs. If they
+// name no packages, it is for those that match defaultPattern.
+func Prepare(ctx context.Context, args []string, defaultPattern string) (Build, error) {
+	dir, _ := cutFlag(args, "C")
 	mismatch := make(chan error, 1)
-	go func() { mismatch <- checkLibrary(ctx, dir, moduleFlags) }()
+	go func() { mismatch <- checkLibrary(ctx, dir, pick(args, "mod", "modfile")) }()
 	tc, err := findToolchain(ctx, dir)
 	if mismatch := <-mismatch; err == nil {
 		err = mismatch
@@ -47,13 +52,34 @@ func Prepare(ctx context.Context, args []string) (Build, error) {
 	if err != nil {
 		return Build{}, err
 	}
+	goflags, err := splitQuoted(tc.GOFLAGS)
+	if err != nil {
+		return Build{}, fmt.Errorf("GOFLAGS: %w", err)
+	}
 	var b Build
 	if b.Overlay, b.GOROOT, err = install(tc); err != nil {
 		return Build{}, err
 	}
-	if users, _ := cutFlag(slices.Concat(strings.Fields(tc.GOFLAGS), args), "overlay"); users != "" {
-		b.Overlay, err = merge(b.Overlay, users, dir)
+	all := slices.Concat(goflags, args)
+	var merged manifest
+	if users, _ := cutFlag(all, "overlay"); users != "" {
+		if b.Overlay, err = merge(b.Overlay, users, dir); err != nil {
+			return Build{}, err
+		}
+		if merged, err = readManifest(b.Overlay); err != nil {
+			return Build{}, err
+		}
 	}
+	packages := patterns(args)
+	if packages == nil {
+		packages = []string{defaultPattern}
+	}
+	wanted, err := needsGlobals(ctx, dir, pick(args, "mod", "modfile", "tags", "overlay", "race"), packages, merged.Replace)
+	if err != nil {
+		return Build{}, err
+	}
+	users, _ := cutFlag(all, "toolexec")
+	b.Toolexec, err = toolexec(ctx, tc, users, wanted)
 	return b, err
 }
 
@@ -64,7 +90,7 @@ func Command(ctx context.Context, verb string, args []string) (*exec.Cmd, error)
 	if dir != "" && flagName(args[0]) != "C" {
 		return nil, errors.New("-C must be the first flag")
 	}
-	b, err := Prepare(ctx, args)
+	b, err := Prepare(ctx, args, ".")
 	if err != nil {
 		return nil, err
 	}
@@ -73,37 +99,11 @@ func Command(ctx context.Context, verb string, args []string) (*exec.Cmd, error)
 		line = append(line, "-C", dir)
 	}
 	_, rest = cutFlag(rest, "overlay")
-	cmd := exec.CommandContext(ctx, filepath.Join(b.GOROOT, "bin", "go"), slices.Concat(line, []string{"-overlay", b.Overlay}, rest)...)
-	cmd.Env = append(os.Environ(), b.Env()...)
+	_, rest = cutFlag(rest, "toolexec")
+	line = append(line, "-overlay", b.Overlay)
+	line = append(line, "-toolexec="+b.Toolexec) // An empty one hides what "detsim env" has put in GOFLAGS.
+	cmd := exec.CommandContext(ctx, filepath.Join(b.GOROOT, "bin", "go"), append(line, rest...)...)
+	cmd.Env = append(os.Environ(), b.pin()...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	return cmd, nil
-}
-
-// cutFlag returns the last value of one of the go command's flags, and the
-// arguments without it.
-func cutFlag(args []string, name string) (value string, rest []string) {
-	for i := 0; i < len(args); i++ {
-		_, joined, hasValue := strings.Cut(args[i], "=")
-		switch {
-		case flagName(args[i]) == "args" || args[i] == "--":
-			return value, append(rest, args[i:]...)
-		case flagName(args[i]) == name && hasValue:
-			value = joined
-		case flagName(args[i]) == name && i+1 < len(args):
-			i++
-			value = args[i]
-		default:
-			rest = append(rest, args[i])
-		}
-	}
-	return value, rest
-}
-
-func flagName(arg string) string {
-	arg, isFlag := strings.CutPrefix(arg, "-")
-	if !isFlag {
-		return ""
-	}
-	name, _, _ := strings.Cut(strings.TrimPrefix(arg, "-"), "=")
-	return name
 }

@@ -103,13 +103,19 @@ func release(m debug.Module) string {
 }
 
 func goJSON[T any](ctx context.Context, dir string, into *T, args ...string) error {
+	out, err := goOutput(ctx, dir, args)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(out, into)
+}
+
+func goOutput(ctx context.Context, dir string, args []string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir = dir
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return fmt.Errorf("go %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
-	} else if err != nil {
-		return err
+		return nil, fmt.Errorf("go %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
 	}
-	return json.Unmarshal(out, into)
+	return out, err
 }

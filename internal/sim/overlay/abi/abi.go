@@ -66,7 +66,8 @@ type Hooks = struct {
 
 	Exit     func(code int)
 	Hostname func() string
-	// Local returns the calling host's own copy of a standard package's global.
+	// Local returns the calling host's own copy of a standard package's global, or
+	// nil if the boot has all of that package's to itself.
 	Local func(pkg string) any
 	// Escape announces an operation on the real world. It may never return.
 	Escape        func(op, target string)
@@ -109,4 +110,48 @@ type Runtime = struct {
 	Unread func(arg any) bool
 	// Static reports whether p points into a package-level variable.
 	Static func(p unsafe.Pointer) bool
+
+	// Packages lists what rewritten packages have registered, in the order in which
+	// they were initialised. UseGlobals chooses the calling goroutine's variables,
+	// and returns those that it had. Nil stands for the real ones.
+	Packages   *[]Package
+	UseGlobals func(*Globals) *Globals
+}
+
+// Package is what a boot needs to initialise a package again.
+type Package = struct {
+	Path      string
+	Variables []Variable
+	Steps     []Step
+}
+
+// Variable is a package-level variable that can have a cell in each boot. The
+// rewriter declares this type, and Step, in each package.
+type Variable = struct {
+	// Real points to the variable, and Start, if set, to a cell's first value.
+	Real, Start any
+	// Slot is its index in Globals.Cells. They count from 1 as they are registered.
+	Slot *uint32
+	// Make, if set, initialises a cell at its first use.
+	Make func()
+	// Sentinel says that Start is an error, to be used only after its Step.
+	Sentinel, InTest bool
+}
+
+// Step runs some initialisers, or an init function.
+type Step = struct {
+	Run func()
+	// Sentinel, if set, is the slot of the one variable that it initialises.
+	Sentinel *uint32
+	InTest   bool
+}
+
+// Globals are one boot's package-level variables.
+type Globals = struct {
+	Cells []unsafe.Pointer
+	// Miss finds a cell that is not in Cells.
+	Miss func(variable unsafe.Pointer, slot uint32) unsafe.Pointer
+	// Remember, which is set while the boot is initialised, returns what compute
+	// gave for the same key in any boot.
+	Remember func(key any, compute func() any) any
 }

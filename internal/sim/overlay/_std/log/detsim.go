@@ -4,7 +4,9 @@ import "runtime"
 
 func detsimStd() *Logger {
 	if runtime.DetsimActive() {
-		return runtime.DetsimHooks.Local("log").(*Logger)
+		if l, ok := runtime.DetsimHooks.Local("log").(*Logger); ok {
+			return l
+		}
 	}
 	return std
 }

@@ -33,6 +33,8 @@ func (*Frames) Detsim() any {
 		Stray:        detsimStray,
 		Unread:       detsimUnread,
 		Static:       DetsimStatic,
+		Packages:     &detsimPackages,
+		UseGlobals:   detsimUseGlobals,
 	}
 	return &detsimRuntime
 }

@@ -30,7 +30,7 @@ func detsimStart(*coro) {
 func newcoro(f func(*coro)) *coro {
 	c := detsimRealnewcoro(f)
 	if getg().detsim {
-		c.gp.ptr().detsim = true
+		c.gp.ptr().detsim, c.gp.ptr().detsimGlobals = true, getg().detsimGlobals
 		DetsimHooks.Coroutine(unsafe.Pointer(c))
 	}
 	return c

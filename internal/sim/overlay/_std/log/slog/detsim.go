@@ -7,7 +7,9 @@ import (
 
 func detsimDefault() *atomic.Pointer[Logger] {
 	if runtime.DetsimActive() {
-		return runtime.DetsimHooks.Local("log/slog").(*atomic.Pointer[Logger])
+		if l, ok := runtime.DetsimHooks.Local("log/slog").(*atomic.Pointer[Logger]); ok {
+			return l
+		}
 	}
 	return &defaultLogger
 }

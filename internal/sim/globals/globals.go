@@ -1,0 +1,153 @@
+// Package globals gives a boot package-level variables of its own.
+//
+// Package rewriter prepares the program: each variable that can change gets a
+// slot, and each use of it asks the running goroutine's [Set] for the cell in that
+// slot. A cell is the boot's copy of the variable, or the real one if it is shared.
+package globals
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/dst/dst/internal/sim/overlay/abi"
+)
+
+// Program is all that a binary's packages have registered. One simulation uses
+// it at a time.
+type Program struct {
+	packages []abi.Package
+	slots    []slot
+	byReal   map[unsafe.Pointer]uint32
+	// outside runs a function as a goroutine that is not simulated.
+	outside    func(func())
+	remembered map[any]any
+}
+
+type slot struct {
+	*abi.Variable
+	pkg int
+	// plain says that a sentinel's error is safe to share.
+	plain bool
+}
+
+// NewProgram indexes the packages, which are in the order of their initialisation.
+func NewProgram(packages []abi.Package, outside func(func())) *Program {
+	p := &Program{
+		packages: packages, slots: make([]slot, 1), byReal: map[unsafe.Pointer]uint32{},
+		outside: outside, remembered: map[any]any{},
+	}
+	for i, pkg := range packages {
+		for j := range pkg.Variables {
+			v := &pkg.Variables[j]
+			p.byReal[reflect.ValueOf(v.Real).UnsafePointer()] = uint32(len(p.slots))
+			p.slots = append(p.slots, slot{v, i, v.Sentinel && isPlainData(reflect.ValueOf(v.Start).Elem(), 0)})
+		}
+	}
+	return p
+}
+
+// Packages is how many the program has.
+func (p *Program) Packages() int { return len(p.packages) }
+
+// rememberLimit bounds what initialisers that differ at each boot can leave behind.
+const rememberLimit = 1 << 14
+
+// remember computes outside the simulation, so that the run that does the work
+// is no different from those that find it done.
+func (p *Program) remember(key any, compute func() any) (value any) {
+	p.outside(func() {
+		if value = p.remembered[key]; value == nil {
+			if value = compute(); len(p.remembered) < rememberLimit {
+				p.remembered[key] = value
+			}
+		}
+	})
+	return value
+}
+
+// Set is one boot's variables.
+type Set struct {
+	abi.Globals
+	program *Program
+	scope   Scope
+	own     []bool // by package
+	// cells is also Globals.Cells, except while a sentinel's initialiser is watched.
+	cells []unsafe.Pointer
+	watch watch
+}
+
+// NewSet returns a set in which every variable is the real one.
+func (p *Program) NewSet() *Set {
+	s := &Set{program: p, own: make([]bool, len(p.packages)), cells: make([]unsafe.Pointer, len(p.slots))}
+	s.Cells, s.Miss = s.cells, s.miss
+	return s
+}
+
+// Separate gives the set cells of its own for the variables in scope, which
+// Initialise must then fill.
+func (s *Set) Separate(scope Scope) {
+	s.scope = scope
+	clear(s.cells)
+	for i, pkg := range s.program.packages {
+		s.own[i] = scope.covers(pkg.Path)
+	}
+}
+
+// Scope is what Separate was given.
+func (s *Set) Scope() Scope { return s.scope }
+
+// Initialise does what Go does before main. The caller's goroutine must be using
+// the set. It may wait, panic or never return, as an init function may.
+func (s *Set) Initialise() {
+	s.Remember = s.program.remember
+	if raceEnabled {
+		// A cell that one goroutine made on first use would seem to race with the next.
+		for i, v := range s.program.slots[1:] {
+			s.miss(reflect.ValueOf(v.Real).UnsafePointer(), uint32(i+1))
+		}
+	}
+	for i, pkg := range s.program.packages {
+		for _, step := range pkg.Steps {
+			switch {
+			case !s.owns(i, step.InTest):
+			case step.Sentinel != nil:
+				s.initialiseSentinel(step)
+			default:
+				step.Run()
+			}
+		}
+	}
+	s.Remember = nil
+}
+
+func (s *Set) owns(pkg int, inTest bool) bool { return s.own[pkg] && (!inTest || s.scope == Explored) }
+
+// Cell returns the set's own copy of a package-level variable, or the variable
+// itself if that is shared.
+func Cell[T any](s *Set, variable *T) *T {
+	return (*T)(s.miss(unsafe.Pointer(variable), s.program.byReal[unsafe.Pointer(variable)]))
+}
+
+func (s *Set) miss(variable unsafe.Pointer, index uint32) unsafe.Pointer {
+	if index == 0 || int(index) >= len(s.cells) {
+		return variable // Its package has not finished its real start-up.
+	}
+	v := s.program.slots[index]
+	if s.watch.slot != 0 {
+		s.noteUse(index)
+	}
+	switch {
+	case s.cells[index] != nil:
+	case !s.owns(v.pkg, v.InTest):
+		s.cells[index] = variable
+	default:
+		cell := reflect.New(reflect.TypeOf(v.Real).Elem())
+		s.cells[index] = cell.UnsafePointer()
+		if v.Make != nil {
+			v.Make()
+		} else if v.Start != nil && !v.Sentinel {
+			cell.Elem().Set(reflect.ValueOf(v.Start).Elem())
+		}
+	}
+	return s.cells[index]
+}

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package foreign
+
+func read() int64 { return 40 }

@@ -1,0 +1,12 @@
+package overlay
+
+import "slices"
+
+// globalsHooks serve boots that have package-level variables of their own.
+func globalsHooks() []hook {
+	return slices.Concat(
+		in("regexp", wrap("compile")),
+		// The test's flags have been parsed, whether or not the boot's have.
+		in("testing", replace("Short", "flag.Parsed", "detsimParsed"), replace("Verbose", "flag.Parsed", "detsimParsed")),
+	)
+}
