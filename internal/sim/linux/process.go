@@ -38,8 +38,8 @@ type Process struct {
 	descriptors descriptorTable
 	idleCalls   *call
 
-	dir   string // the working directory
-	umask uint32
+	diskUser     *simdisk.Process // see files
+	addressSpace addressSpace
 }
 
 // New returns the operating system of b, with descriptors 0 to 2 open.
@@ -47,10 +47,6 @@ func New(b *world.Boot, config Config) *Process {
 	p := &Process{
 		config: config, kernel: b.Proc.Kernel, proc: b.Proc, boot: b,
 		clock: b.Host.Clock, nic: b.Host.NIC(), disk: b.Host.Disk(),
-		dir: "/", umask: 0o022,
-	}
-	if config.Dir != "" {
-		p.dir = config.Dir
 	}
 	p.openStandardFiles()
 	return p

@@ -2,7 +2,12 @@
 
 package linux
 
-import "slices"
+import (
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
 
 // A handler serves one system call. Its error is, or wraps, a syscall.Errno.
 type handler func(*call) (int, error)
@@ -32,9 +37,103 @@ func table() []row {
 		{"fcntl", sysFcntl, "no leases, seals or signals"},
 		{"ioctl", sysIoctl, "no file is a terminal"},
 
-		// Files and directories.
+		// Files and directories. Permissions are recorded but, as for root, not enforced.
+		{"openat", sysOpenat, "O_DIRECT checks offsets and lengths, but not addresses"},
+		{"open", inWorkingDir(sysOpenat, 3), ""},
+		{"creat", sysCreat, ""},
+		{"openat2", answer(syscall.ENOSYS), "answers ENOSYS, as before Linux 5.6"},
+		{"mkdirat", sysMkdirat, ""},
+		{"mkdir", inWorkingDir(sysMkdirat, 2), ""},
+		{"mknodat", sysMknodat, "no devices"},
+		{"mknod", inWorkingDir(sysMknodat, 3), "no devices"},
+		{"unlinkat", sysUnlinkat, ""},
+		{"unlink", inWorkingDir(sysUnlinkat, 1), ""},
+		{"rmdir", inWorkingDir(sysUnlinkat, 1, unix.AT_REMOVEDIR), ""},
+		{"renameat2", sysRenameat2, "no whiteouts"},
+		{"renameat", sysRenameat, ""},
+		{"rename", sysRename, ""},
+		{"linkat", sysLinkat, ""},
+		{"link", sysLink, ""},
+		{"symlinkat", sysSymlinkat, ""},
+		{"symlink", sysSymlink, ""},
+		{"readlinkat", sysReadlinkat, ""},
+		{"readlink", inWorkingDir(sysReadlinkat, 3), ""},
+		{"getdents64", onDisk(syscall.ENOTDIR, sysGetdents64), ""},
+		{"getdents", onDisk(syscall.ENOTDIR, sysGetdents), ""},
+		{"chdir", inWorkingDir(sysChdirat, 1), ""},
+		{"fchdir", sysFchdir, ""},
+		{"getcwd", sysGetcwd, ""},
+		{"umask", sysUmask, ""},
+
+		// Their attributes.
+		{"newfstatat", sysFstatat, "reading does not change the time of access"},
+		{"stat", inWorkingDir(sysFstatat, 2), ""},
+		{"lstat", inWorkingDir(sysFstatat, 2, unix.AT_SYMLINK_NOFOLLOW), ""},
+		{"statx", sysStatx, "only what stat reports"},
+		{"statfs", onExisting(0, describeDisk), ""},
+		{"fstatfs", onOpen(describeDisk), ""},
+		{"faccessat2", sysFaccessat2, ""},
+		{"faccessat", sysFaccessat, ""},
+		{"access", inWorkingDir(sysFaccessat2, 2), ""},
+		{"fchmodat2", sysFchmodat2, ""},
+		{"fchmodat", sysFchmodat, ""},
+		{"fchmod", sysFchmod, ""},
+		{"chmod", inWorkingDir(sysFchmodat, 2), ""},
+		{"fchownat", sysFchownat, ""},
+		{"fchown", sysFchown, ""},
+		{"chown", inWorkingDir(sysFchownat, 3), ""},
+		{"lchown", inWorkingDir(sysFchownat, 3, unix.AT_SYMLINK_NOFOLLOW), ""},
+		{"utimensat", sysUtimensat, ""},
+		{"futimesat", sysFutimesat, ""},
+		{"utimes", inWorkingDir(sysFutimesat, 2), ""},
+		{"utime", inWorkingDir(sysUtimeat, 2), ""},
+		{"getxattr", onExisting(0, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
+		{"lgetxattr", onExisting(unix.AT_SYMLINK_NOFOLLOW, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
+		{"fgetxattr", onOpen(answer(syscall.ENOTSUP)), "answers ENOTSUP"},
+		{"setxattr", onExisting(0, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
+		{"lsetxattr", onExisting(unix.AT_SYMLINK_NOFOLLOW, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
+		{"fsetxattr", onOpen(answer(syscall.ENOTSUP)), "answers ENOTSUP"},
+		{"removexattr", onExisting(0, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
+		{"lremovexattr", onExisting(unix.AT_SYMLINK_NOFOLLOW, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
+		{"fremovexattr", onOpen(answer(syscall.ENOTSUP)), "answers ENOTSUP"},
+		{"listxattr", onExisting(0, answer(nil)), "lists none"},
+		{"llistxattr", onExisting(unix.AT_SYMLINK_NOFOLLOW, answer(nil)), "lists none"},
+		{"flistxattr", onOpen(answer(nil)), "lists none"},
+
+		// Their contents.
+		{"lseek", onDisk(syscall.ESPIPE, sysLseek), ""},
+		{"pread64", onDisk(syscall.ESPIPE, sysPread), ""},
+		{"pwrite64", onDisk(syscall.ESPIPE, sysPwrite), ""},
+		{"preadv", onDisk(syscall.ESPIPE, withoutFlags(sysPreadv2)), ""},
+		{"pwritev", onDisk(syscall.ESPIPE, withoutFlags(sysPwritev2)), ""},
+		{"preadv2", onDisk(syscall.ESPIPE, sysPreadv2), "only on the disk; no RWF_NOWAIT"},
+		{"pwritev2", onDisk(syscall.ESPIPE, sysPwritev2), "only on the disk; no RWF_NOWAIT"},
+		{"copy_file_range", onDisk(syscall.EINVAL, sysCopyFileRange), ""},
+		{"ftruncate", onDisk(syscall.EINVAL, sysFtruncate), ""},
+		{"truncate", inWorkingDir(sysTruncateat, 2), ""},
+		{"fallocate", onDisk(syscall.ESPIPE, sysFallocate), "no collapsing or inserting"},
+		{"fsync", onDisk(syscall.EINVAL, sysFsync), ""},
+		{"fdatasync", onDisk(syscall.EINVAL, sysFdatasync), ""},
+		{"sync", sysSync, ""},
+		{"syncfs", onDisk(nil, sysSyncfs), "never fails"},
+		{"sync_file_range", onDisk(syscall.ESPIPE, sysSyncFileRange), "makes nothing durable"},
+		{"fadvise64", onDisk(syscall.ESPIPE, sysFadvise), "has no effect"},
+		{"readahead", onDisk(syscall.EINVAL, sysReadahead), "has no effect"},
 
 		// Memory maps and file locks.
+		{"mmap", sysMmap, "MAP_FIXED only over the process's own maps; no huge pages"},
+		{"munmap", sysMunmap, ""},
+		{"mremap", sysMremap, "grows only by moving; no MREMAP_FIXED"},
+		{"mprotect", sysMprotect, "only on the process's own maps"},
+		{"msync", sysMsync, ""},
+		{"madvise", sysMadvise, "only MADV_DONTNEED and MADV_REMOVE have an effect"},
+		{"mincore", sysMincore, "every page is resident"},
+		{"mlock", answer(nil), "has no effect"},
+		{"mlock2", answer(nil), "has no effect"},
+		{"munlock", answer(nil), "has no effect"},
+		{"mlockall", answer(nil), "has no effect"},
+		{"munlockall", answer(nil), "has no effect"},
+		{"flock", onDisk(nil, sysFlock), ""},
 
 		// Sockets.
 

@@ -41,6 +41,9 @@ func (p *Process) Readlink(path Path) (string, error) {
 func (p *Process) setAttribute(path Path, verb string, set func(*inode)) error {
 	return p.call(func() error {
 		n, err := p.find(path)
+		if err == nil && verb == "chmod" && n.isSymlink() {
+			err = syscall.EOPNOTSUPP
+		}
 		if err == nil {
 			set(n)
 			n.Changed = p.clock.Now()

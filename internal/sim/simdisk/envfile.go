@@ -48,7 +48,7 @@ func (f *envFile) Seek(offset int64, whence int) (int64, error) {
 	if err := f.check("seek"); err != nil {
 		return 0, err
 	}
-	offset, err := f.file.Seek(offset, whence)
+	offset, err := f.file.Lseek(offset, whence)
 	return offset, pathError("seek", f.name, err)
 }
 

@@ -113,7 +113,7 @@ func (d *Device) rot(n *inode, off int64) {
 // for a while that the right ones were never written.
 func (d *Device) misdirect(n *inode, ch change) {
 	r := &d.faults.detail
-	wrong := ch.off - sectorSize*int64(1+r.IntN(int(ch.off/sectorSize)))
+	wrong := ch.off - SectorSize*int64(1+r.IntN(int(ch.off/SectorSize)))
 	d.apply(n, change{off: max(ch.end(), n.data.size)})
 	d.apply(n, change{off: wrong, data: ch.data})
 	d.keepInCache(n, []change{{off: ch.off, data: slices.Clone(ch.data)}}, r)

@@ -135,11 +135,11 @@ func TestBitRot(t *testing.T) {
 
 func TestMisdirectedWrite(t *testing.T) {
 	run(t, withFault(misdirectSite), func(m *machine) {
-		f, sector := m.open("f"), strings.Repeat("x", sectorSize)
+		f, sector := m.open("f"), strings.Repeat("x", SectorSize)
 		m.write(f, sector)
 		m.awaitFault()
 		m.write(f, "new")
-		require.Equal(t, "new", m.read("f")[sectorSize:])
+		require.Equal(t, "new", m.read("f")[SectorSize:])
 		require.NoError(t, f.Sync())
 		m.powerCycle()
 		require.Equal(t, "new"+sector[3:]+"\x00\x00\x00", m.read("f"))

@@ -15,8 +15,9 @@ type File struct {
 	index       int // in process.files, or -1 once it is closed
 	flag        int
 	offset      int64
-	failedSyncs int     // how many of the inode's it has reported
-	mapped      bool    // it comes from Map
+	failedSyncs int // how many of the inode's it has reported
+	maps        int
+	closed      bool    // but for its maps
 	listing     []Entry // of a directory, as it was when reading began
 }
 
@@ -44,9 +45,9 @@ func (f *File) enter() error {
 	return err
 }
 
-// Close takes no time, and releases the file's locks.
+// Close takes no time. It releases the file and its locks, once no map is left.
 func (f *File) Close() {
-	if f.index >= 0 && !f.process.dead() {
+	if f.closed = true; f.maps == 0 && f.index >= 0 && !f.process.dead() {
 		f.release()
 	}
 }
@@ -57,7 +58,7 @@ func (f *File) release() {
 	p.files[f.index], last.index = last, f.index
 	p.files, f.index = slices.Delete(p.files, len(p.files)-1, len(p.files)), -1
 	f.dropLocks()
-	f.dropMirror()
+	f.dropMaps(f.maps)
 	n.opens--
 	p.release(n)
 }
@@ -77,8 +78,11 @@ const (
 	seekHole = 4
 )
 
-// Seek is lseek.
-func (f *File) Seek(offset int64, whence int) (int64, error) {
+// Offset is where the next read or write begins.
+func (f *File) Offset() int64 { return f.offset }
+
+// Lseek moves the offset.
+func (f *File) Lseek(offset int64, whence int) (int64, error) {
 	data := &f.node.data
 	switch whence {
 	case io.SeekStart:

@@ -26,7 +26,7 @@ func withSettings(pairs ...string) kernel.Config {
 
 // tornSectors counts the seeds in which a sector ends up as it never was.
 func tornSectors(t *testing.T, config kernel.Config) (torn int) {
-	const size = 4 * sectorSize
+	const size = 4 * SectorSize
 	sweep(t, config, 200, func(m *machine) {
 		now := bytes.Repeat([]byte("a"), size/2)
 		m.save("f", string(now))
@@ -36,7 +36,7 @@ func tornSectors(t *testing.T, config kernel.Config) (torn int) {
 		for i := range 4 {
 			off := r.IntN(size)
 			if r.IntN(5) == 0 {
-				require.NoError(t, f.Truncate(int64(off-off%sectorSize)))
+				require.NoError(t, f.Truncate(int64(off-off%SectorSize)))
 			} else {
 				_, err := f.WriteAt(bytes.Repeat([]byte{byte('b' + i)}, 1+r.IntN(size-off)), int64(off))
 				require.NoError(t, err)
@@ -45,8 +45,8 @@ func tornSectors(t *testing.T, config kernel.Config) (torn int) {
 		}
 		m.powerCycle()
 		got := padded([]byte(m.read("f")))
-		for off := 0; off < size; off += sectorSize {
-			if !slices.ContainsFunc(versions, func(v []byte) bool { return bytes.Equal(v[off:off+sectorSize], got[off:off+sectorSize]) }) {
+		for off := 0; off < size; off += SectorSize {
+			if !slices.ContainsFunc(versions, func(v []byte) bool { return bytes.Equal(v[off:off+SectorSize], got[off:off+SectorSize]) }) {
 				torn++
 				return
 			}

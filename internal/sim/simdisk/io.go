@@ -49,7 +49,7 @@ func (p *Process) write(n *inode, b []byte, off int64) (int, error) {
 			err = syscall.ENOSPC
 		}
 	}
-	if off >= sectorSize && p.fails(p.faults.misdirect) {
+	if off >= SectorSize && p.fails(p.faults.misdirect) {
 		p.misdirect(n, ch)
 	} else {
 		for from := off; from < ch.end(); from = from - from%PageSize + maxChange {

@@ -24,14 +24,14 @@ type mirror struct {
 	writable bool // some map has been
 }
 
-// Map returns a new handle, which keeps the file and its mirror until it is closed.
-// If the file has no mirror, it takes the empty one that newMirror returns.
-func (f *File) Map(newMirror func() (Mirror, error)) (*File, error) {
+// Map keeps the file open, with its locks and its mirror, until as many calls of
+// Unmap. If the file has no mirror, it takes the empty one that newMirror returns.
+func (f *File) Map(newMirror func() (Mirror, error)) error {
 	p, n := f.process, f.node
 	if n.mirror == nil {
 		m, err := newMirror()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		p.evictIfDue(n)
 		n.mirror = &mirror{Mirror: m}
@@ -41,10 +41,16 @@ func (f *File) Map(newMirror func() (Mirror, error)) (*File, error) {
 			m.WriteAt(e.data, e.off)
 		}
 	}
-	handle := p.newFile(n, f.flag)
-	handle.failedSyncs, handle.mapped = f.failedSyncs, true
+	f.maps++
 	n.mirror.maps++
-	return handle, nil
+	return nil
+}
+
+// Unmap undoes one Map.
+func (f *File) Unmap() {
+	if f.dropMaps(1); f.closed {
+		f.Close()
+	}
 }
 
 func (p *pages) copyTo(m Mirror) {
@@ -57,18 +63,19 @@ func (p *pages) copyTo(m Mirror) {
 	}
 }
 
-// Mirror is that of a handle from Map.
+// Mirror is that of a file that is mapped.
 func (f *File) Mirror() Mirror { return f.node.mirror.Mirror }
 
 // ExpectStores must precede the first store in a shared map of the mirror.
 func (f *File) ExpectStores() { f.node.mirror.writable = true }
 
-func (f *File) dropMirror() {
+func (f *File) dropMaps(count int) {
 	n := f.node
-	if !f.mapped {
+	if count == 0 {
 		return
 	}
-	if n.mirror.maps--; n.mirror.maps == 0 {
+	f.maps -= count
+	if n.mirror.maps -= count; n.mirror.maps == 0 {
 		f.process.collectStores(n, 0, n.data.size)
 		n.mirror.Close()
 		n.mirror = nil
@@ -100,8 +107,10 @@ func (d *Device) collectStores(n *inode, from, to int64) {
 	}
 	var stored, sum int64
 	for off, end := range n.mirror.Touched(from-from%PageSize, min(pagesIn(to)*PageSize, n.data.size)) {
-		for ; off < end; off += compareBytes {
-			length := min(end-off, compareBytes)
+		// Which pages count as touched is up to the real machine, so where a change
+		// is split must not depend on it.
+		for length := int64(0); off < end; off += length {
+			length = min(end-off, compareBytes-off%compareBytes)
 			now, known := d.scratch[:length], d.scratch[compareBytes:][:length]
 			n.mirror.ReadAt(now, off)
 			d.readCache(n, known, off)
@@ -120,14 +129,14 @@ func (d *Device) collectStores(n *inode, from, to int64) {
 // differingSectors yields the runs of sectors in which a and b differ.
 func differingSectors(a, b []byte) iter.Seq2[int, int] {
 	differs := func(i int) bool {
-		end := min(i+sectorSize, len(a))
+		end := min(i+SectorSize, len(a))
 		return !bytes.Equal(a[i:end], b[i:end])
 	}
 	return func(yield func(int, int) bool) {
-		for i := 0; i < len(a); i += sectorSize {
+		for i := 0; i < len(a); i += SectorSize {
 			start := i
 			for i < len(a) && differs(i) {
-				i += sectorSize
+				i += SectorSize
 			}
 			if i > start && !yield(start, min(i, len(a))) {
 				return

@@ -131,9 +131,9 @@ func files(names ...string) func(*machine) string {
 }
 
 func TestLaterSectorMaySurviveAnEarlierOne(t *testing.T) {
-	sector := strings.Repeat("x", sectorSize)
+	sector := strings.Repeat("x", SectorSize)
 	got := outcomes(t, func(m *machine) { m.write(m.open("f"), sector+sector) }, func(m *machine) string {
-		return strings.NewReplacer(sector, "kept ", string(make([]byte, sectorSize)), "hole ").Replace(m.read("f"))
+		return strings.NewReplacer(sector, "kept ", string(make([]byte, SectorSize)), "hole ").Replace(m.read("f"))
 	})
 	assert.Subset(t, got, []string{"", "kept ", "kept kept ", "hole kept ", "kept hole "})
 }

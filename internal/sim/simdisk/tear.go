@@ -2,7 +2,8 @@ package simdisk
 
 import "github.com/dst/dst/internal/sim/kernel"
 
-const sectorSize = 512
+// SectorSize is the unit in which power loss settles data.
+const SectorSize = 512
 
 // tear applies part of a file's unsynced changes to its durable bytes.
 type tear struct {
@@ -40,7 +41,7 @@ func (t *tear) cut() (whole int, part change) {
 	}
 	part = t.changes[whole]
 	end := part.off + int64(r.IntN(len(part.data)))
-	if boundary := end - end%sectorSize; t.atomicSectors || boundary > part.off && r.IntN(2) == 0 {
+	if boundary := end - end%SectorSize; t.atomicSectors || boundary > part.off && r.IntN(2) == 0 {
 		end = max(boundary, part.off)
 	}
 	part.data = part.data[:end-part.off]
@@ -76,11 +77,11 @@ func (t *tear) scatter() {
 			// Later writes went to new blocks, so they cannot mix with the old bytes.
 			return
 		}
-		if last := ch.part(t.size, (t.size+sectorSize-1)/sectorSize*sectorSize); t.atomicSectors && len(last.data) > 0 {
+		if last := ch.part(t.size, (t.size+SectorSize-1)/SectorSize*SectorSize); t.atomicSectors && len(last.data) > 0 {
 			t.resize(last.end()) // The length must not cut a write within a sector.
 		}
 		for off, end := ch.off, min(ch.end(), t.size); off < end; {
-			next := min(off-off%sectorSize+sectorSize, end)
+			next := min(off-off%SectorSize+SectorSize, end)
 			t.settleSector(ch.part(off, next), i, harmOdds)
 			off = next
 		}
@@ -90,7 +91,7 @@ func (t *tear) scatter() {
 // settleSector handles the piece of the ith change that lies in one sector. All
 // pieces of a sector draw the same fate.
 func (t *tear) settleSector(piece change, i, harmOdds int) {
-	fate := t.random.Split(uint64(piece.off / sectorSize))
+	fate := t.random.Split(uint64(piece.off / SectorSize))
 	switch {
 	case fate.IntN(harmOdds) != 0:
 		t.apply(piece)

@@ -1,0 +1,145 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/dst/dst/internal/sim/simdisk"
+)
+
+// files returns the disk as the process uses it.
+func (p *Process) files() *simdisk.Process {
+	if p.diskUser == nil {
+		p.diskUser = p.disk.Attach(p.proc)
+		if dir := p.config.Dir; dir != "" {
+			if err := p.diskUser.Chdir(simdisk.Path{Name: dir}); err != nil {
+				p.Refuse("was to start in the directory " + dir + " (" + err.Error() + ")")
+			}
+		}
+	}
+	return p.diskUser
+}
+
+// diskFile is an open file or directory on the host's disk.
+type diskFile struct {
+	description
+	file *simdisk.File
+	// A call reports a short write or an error, but not both. So the error that cut
+	// a write short waits for the write of the rest, which begins at failedAt.
+	failure  error
+	failedAt int64
+}
+
+func (f *diskFile) kind() string { return f.file.Path() }
+
+// diskFile returns the file at argument i, which must not have been opened with
+// O_PATH. For another kind of file, it returns the given error.
+func (c *call) diskFile(i int, otherwise error) (*diskFile, error) {
+	f, err := c.file(i)
+	if err != nil {
+		return nil, err
+	}
+	onDisk, ok := f.(*diskFile)
+	switch {
+	case f.common().flags&unix.O_PATH != 0:
+		return nil, syscall.EBADF
+	case !ok:
+		return nil, otherwise
+	}
+	return onDisk, nil
+}
+
+// aligned checks a transfer under O_DIRECT. It spares the buffer's address, which
+// must not decide anything.
+func (f *diskFile) aligned(length int, offset int64) bool {
+	if f.flags&syscall.O_DIRECT == 0 || length == 0 {
+		return true
+	}
+	if offset == simdisk.AtOffset {
+		offset = f.file.Offset()
+	}
+	return (offset|int64(length))%simdisk.SectorSize == 0
+}
+
+func (f *diskFile) read(c *call, b []byte) (int, error) { return f.readAt(c, b, simdisk.AtOffset) }
+
+func (f *diskFile) readAt(_ *call, b []byte, offset int64) (int, error) {
+	if !f.aligned(len(b), offset) {
+		return 0, syscall.EINVAL
+	}
+	return f.file.Read(b, offset)
+}
+
+func (f *diskFile) write(c *call, b []byte) (int, error) { return f.writeAt(c, b, simdisk.AtOffset) }
+
+func (f *diskFile) writeAt(_ *call, b []byte, offset int64) (int, error) {
+	return f.writeWith(f.flags, b, offset)
+}
+
+func (f *diskFile) writeWith(flags int, b []byte, offset int64) (int, error) {
+	failure := f.failure
+	if f.failure = nil; failure != nil && offset == f.failedAt {
+		return 0, failure
+	}
+	if !f.aligned(len(b), offset) {
+		return 0, syscall.EINVAL
+	}
+	n, err := f.file.Write(b, offset, flags)
+	if n == 0 || err == nil {
+		return n, err
+	}
+	if f.failure, f.failedAt = err, offset; offset != simdisk.AtOffset {
+		f.failedAt += int64(n)
+	}
+	return n, nil
+}
+
+func (f *diskFile) stat(_ *call, st *syscall.Stat_t) error {
+	*st = encodeStat(f.file.Stat())
+	return nil
+}
+
+func (f *diskFile) fcntl(c *call, command int) (int, error) {
+	switch command {
+	case unix.F_GETLK, unix.F_SETLK, unix.F_SETLKW, unix.F_OFD_GETLK, unix.F_OFD_SETLK, unix.F_OFD_SETLKW:
+		return 0, f.lockRange(c, command, required[syscall.Flock_t](c, 2))
+	case unix.F_GETPIPE_SZ, unix.F_SETPIPE_SZ:
+		return 0, syscall.EBADF
+	case unix.F_GET_SEALS, unix.F_ADD_SEALS:
+		return 0, syscall.EINVAL
+	}
+	return f.description.fcntl(c, command)
+}
+
+func (f *diskFile) ioctl(c *call, request uint32) (int, error) {
+	switch st := f.file.Peek(); {
+	case request == unix.FICLONE, request == unix.FICLONERANGE:
+		return 0, syscall.EOPNOTSUPP
+	case request == ioctlBytesReadable && st.Mode.IsRegular():
+		*required[int32](c, 2) = int32(st.Size - f.file.Offset())
+		return 0, nil
+	}
+	return 0, syscall.ENOTTY
+}
+
+func (f *diskFile) closed(*call) {
+	if f.flags&unix.O_PATH == 0 {
+		f.file.DropProcessLocks()
+	}
+}
+
+func (f *diskFile) release(*call) error {
+	f.file.Close()
+	return nil
+}
+
+// holding keeps f open while a call on it takes time.
+func (c *call) holding(f *diskFile, do func() (int, error)) (int, error) {
+	hold(f)
+	n, err := do()
+	_ = c.drop(f) // Releasing a file on the disk cannot fail.
+	return n, err
+}

@@ -1,0 +1,245 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"io/fs"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/dst/dst/internal/sim/simdisk"
+)
+
+// The calls in this file find, make and remove names.
+
+// path decodes a directory's descriptor at argument i and a name after it, under
+// AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH as flags has them.
+func (c *call) path(i, flags int) (simdisk.Path, error) {
+	fd, path := c.int(i), simdisk.Path{
+		Name: c.string(i + 1), NoFollow: flags&unix.AT_SYMLINK_NOFOLLOW != 0, MayBeEmpty: flags&unix.AT_EMPTY_PATH != 0,
+	}
+	if rest, ok := strings.CutPrefix(path.Name, "/proc/self/fd/"); ok {
+		// This is how programs name a file that they have only a descriptor of.
+		number, rest, _ := strings.Cut(rest, "/")
+		if n, err := strconv.Atoi(number); err == nil && (rest != "" || !path.NoFollow) && c.isOnDisk(n) {
+			fd, path.Name, path.MayBeEmpty = n, rest, true
+		}
+	}
+	if fd == unix.AT_FDCWD || strings.HasPrefix(path.Name, "/") || path.Name == "" && !path.MayBeEmpty {
+		return path, nil
+	}
+	f, err := c.lookUp(fd)
+	if err != nil {
+		return path, err
+	}
+	dir, ok := f.(*diskFile)
+	if !ok {
+		return path, syscall.ENOTDIR
+	}
+	path.Dir = dir.file
+	return path, nil
+}
+
+func (p *Process) isOnDisk(fd int) (ok bool) {
+	if d := p.descriptors.find(fd); d != nil {
+		_, ok = d.file.(*diskFile)
+	}
+	return ok
+}
+
+// onPath calls do with the path at argument i.
+func (c *call) onPath(i, flags int, do func(simdisk.Path) error) (int, error) {
+	path, err := c.path(i, flags)
+	if err != nil {
+		return 0, err
+	}
+	return 0, do(path)
+}
+
+// workingDir is AT_FDCWD as an argument.
+const workingDir = 1<<64 + unix.AT_FDCWD
+
+// as serves an old call by the newer one that takes these arguments.
+func (c *call) as(serve handler, args ...uintptr) (int, error) {
+	clear(c.args[copy(c.args[:], args):])
+	return serve(c)
+}
+
+// inWorkingDir makes a call such as mkdir from one such as mkdirat, which gets
+// the call's first n arguments and then the rest of those given.
+func inWorkingDir(serve handler, n int, rest ...uintptr) handler {
+	return func(c *call) (int, error) {
+		args := [len(c.args)]uintptr{workingDir}
+		copy(args[1:], c.args[:n])
+		copy(args[1+n:], rest)
+		return c.as(serve, args[:]...)
+	}
+}
+
+// Flags of open that are spent once the file is open, and all that count under O_PATH.
+const (
+	creationFlags = syscall.O_CREAT | syscall.O_EXCL | syscall.O_NOCTTY | syscall.O_TRUNC | syscall.O_CLOEXEC
+	pathFlags     = unix.O_PATH | syscall.O_DIRECTORY | syscall.O_NOFOLLOW | syscall.O_CLOEXEC
+)
+
+func sysOpenat(c *call) (int, error) {
+	flags, pathFlag := c.int(2), 0
+	if flags&unix.O_PATH != 0 {
+		flags &= pathFlags
+	}
+	if flags&syscall.O_NOFOLLOW != 0 {
+		pathFlag = unix.AT_SYMLINK_NOFOLLOW
+	}
+	path, err := c.path(0, pathFlag)
+	if err != nil {
+		return 0, err
+	}
+	opened, err := c.files().Open(path, flags, decodePermissions(c.int(3)))
+	if err != nil {
+		return 0, err
+	}
+	var f file = &diskFile{description: description{flags: flags &^ creationFlags}, file: opened}
+	if mode := opened.Peek().Mode; flags&syscall.O_DIRECT != 0 && !mode.IsRegular() {
+		opened.Close()
+		return 0, syscall.EINVAL
+	} else if mode&fs.ModeNamedPipe != 0 && flags&unix.O_PATH == 0 {
+		return 0, c.unserved("on a named pipe")
+	}
+	return c.install(f, flags&syscall.O_CLOEXEC != 0)
+}
+
+func sysCreat(c *call) (int, error) {
+	return c.as(sysOpenat, workingDir, c.args[0], syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC, c.args[1])
+}
+
+func sysMkdirat(c *call) (int, error) {
+	return c.onPath(0, 0, func(path simdisk.Path) error { return c.files().Mkdir(path, decodePermissions(c.int(2))) })
+}
+
+func sysMknodat(c *call) (int, error) {
+	mode := decodePermissions(c.int(2))
+	switch c.int(2) & syscall.S_IFMT {
+	case 0, syscall.S_IFREG:
+	case syscall.S_IFIFO:
+		mode |= fs.ModeNamedPipe
+	case syscall.S_IFSOCK:
+		mode |= fs.ModeSocket
+	case syscall.S_IFCHR, syscall.S_IFBLK, syscall.S_IFDIR:
+		return 0, syscall.EPERM
+	default:
+		return 0, syscall.EINVAL
+	}
+	return c.onPath(0, 0, func(path simdisk.Path) error {
+		_, err := c.files().Mknod(path, mode)
+		return err
+	})
+}
+
+func sysUnlinkat(c *call) (int, error) {
+	switch c.int(2) {
+	case 0:
+		return c.onPath(0, unix.AT_SYMLINK_NOFOLLOW, c.files().Unlink)
+	case unix.AT_REMOVEDIR:
+		return c.onPath(0, unix.AT_SYMLINK_NOFOLLOW, c.files().Rmdir)
+	}
+	return 0, syscall.EINVAL
+}
+
+// onPaths calls do with the paths at arguments 0 and 2. The flags are the first's.
+func (c *call) onPaths(flags int, do func(old, path simdisk.Path) error) (int, error) {
+	old, err := c.path(0, flags)
+	if err != nil {
+		return 0, err
+	}
+	return c.onPath(2, unix.AT_SYMLINK_NOFOLLOW, func(path simdisk.Path) error { return do(old, path) })
+}
+
+func sysRenameat2(c *call) (int, error) {
+	var mode simdisk.RenameMode
+	switch c.int(4) {
+	case 0:
+	case unix.RENAME_NOREPLACE:
+		mode = simdisk.NoReplace
+	case unix.RENAME_EXCHANGE:
+		mode = simdisk.Exchange
+	default:
+		return 0, syscall.EINVAL
+	}
+	return c.onPaths(unix.AT_SYMLINK_NOFOLLOW, func(old, path simdisk.Path) error { return c.files().Rename(old, path, mode) })
+}
+
+func sysRenameat(c *call) (int, error) { return c.as(sysRenameat2, c.args[:4]...) }
+
+func sysRename(c *call) (int, error) {
+	return c.as(sysRenameat2, workingDir, c.args[0], workingDir, c.args[1])
+}
+
+func sysLinkat(c *call) (int, error) {
+	flags := c.int(4)
+	if flags&^(unix.AT_SYMLINK_FOLLOW|unix.AT_EMPTY_PATH) != 0 {
+		return 0, syscall.EINVAL
+	}
+	if flags&unix.AT_SYMLINK_FOLLOW == 0 {
+		flags |= unix.AT_SYMLINK_NOFOLLOW
+	}
+	return c.onPaths(flags, c.files().Link)
+}
+
+func sysLink(c *call) (int, error) {
+	return c.as(sysLinkat, workingDir, c.args[0], workingDir, c.args[1])
+}
+
+func sysSymlinkat(c *call) (int, error) {
+	return c.onPath(1, 0, func(path simdisk.Path) error { return c.files().Symlink(c.string(0), path) })
+}
+
+func sysSymlink(c *call) (int, error) { return c.as(sysSymlinkat, c.args[0], workingDir, c.args[1]) }
+
+func sysReadlinkat(c *call) (int, error) {
+	if c.int(3) <= 0 {
+		return 0, syscall.EINVAL
+	}
+	path, err := c.path(0, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH)
+	if err != nil {
+		return 0, err
+	}
+	target, err := c.files().Readlink(path)
+	return copy(c.bytes(2), target), err
+}
+
+func sysChdirat(c *call) (int, error) { return c.onPath(0, 0, c.files().Chdir) }
+
+func sysFchdir(c *call) (int, error) {
+	f, err := c.file(0)
+	if err != nil {
+		return 0, err
+	}
+	if dir, ok := f.(*diskFile); ok {
+		return 0, c.files().Chdir(dir.self())
+	}
+	return 0, syscall.ENOTDIR
+}
+
+// self is the path of the file itself.
+func (f *diskFile) self() simdisk.Path { return simdisk.Path{Dir: f.file, MayBeEmpty: true} }
+
+func sysGetcwd(c *call) (int, error) {
+	dir, err := c.files().Getwd()
+	if err != nil {
+		return 0, err
+	}
+	if len(dir) >= int(c.args[1]) {
+		return 0, syscall.ERANGE
+	}
+	return copy(c.bytes(0), dir+"\x00"), nil
+}
+
+func sysUmask(c *call) (int, error) {
+	files := c.files()
+	old := files.Umask
+	files.Umask = fs.FileMode(c.int(0)).Perm()
+	return int(old), nil
+}
