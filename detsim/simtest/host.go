@@ -5,6 +5,7 @@ import (
 
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/native"
 	"github.com/dst/dst/internal/sim/world"
 )
 
@@ -15,19 +16,22 @@ import (
 type Host struct {
 	t    *T
 	host *world.Host
+	// command is how the host's process is started, if it has ever had one.
+	command native.Command
 }
 
 // Host adds a host, which boots by running main.
 //
 // When main returns, the host's other tasks end. After an error it boots again,
-// following a short delay; after nil it stays down. A panic fails the run.
+// following a short delay; after nil it stays down. A panic fails the run, and
+// so does a host that meets no fault and yet fails to start at every boot.
 func (t *T) Host(name string, main func(detsim.Env) error) *Host {
 	t.endIfDead()
 	h, err := t.world.AddHost(name, t.hostMain(main))
 	if err != nil {
 		t.Fatal(err)
 	}
-	host := &Host{t, h}
+	host := &Host{t: t, host: h}
 	t.hosts = append(t.hosts, host)
 	return host
 }
@@ -77,14 +81,13 @@ func (h *Host) Kill() { h.bringDown(kernel.Fault{Kind: world.Kill}) }
 // may be lost or torn, and its peers are told nothing.
 func (h *Host) PowerOff() { h.bringDown(kernel.Fault{Kind: world.PowerLoss}) }
 
-// Stop cancels the host's context, kills the host if it is still up after
-// grace, and returns once it is down. It stays down until Start.
+// Stop cancels the host's context, or sends SIGTERM to a [T.Process]. It kills
+// the host if it is still up after grace, and returns once it is down. The host
+// stays down until Start.
 func (h *Host) Stop(grace time.Duration) {
 	b := h.host.Boot
 	h.bringDown(kernel.Fault{Kind: world.Stop, By: max(grace, 1)})
-	for b != nil && h.host.Boot == b {
-		h.t.kernel.Wait(&h.host.Down, "a host to stop")
-	}
+	h.host.AwaitEnd(b, "a host to stop")
 }
 
 func (h *Host) bringDown(f kernel.Fault) {

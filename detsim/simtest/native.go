@@ -12,10 +12,13 @@ import (
 // CI cannot pass by skipping.
 func RequireNative(tb testing.TB) {
 	tb.Helper()
-	if native.Enabled() {
-		return
+	if !native.Enabled() {
+		skipUnlessRequired(tb, `needs native mode: run it with "go tool detsim test"`)
 	}
-	const why = `needs native mode: run it with "go tool detsim test"`
+}
+
+func skipUnlessRequired(tb testing.TB, why string) {
+	tb.Helper()
 	switch value := os.Getenv("DETSIM_REQUIRE_NATIVE"); value {
 	case "", "0":
 		tb.Skip(why)

@@ -76,3 +76,12 @@ func TestNativeRealIO(t *testing.T) {
 	simtest.Run(t, write, simtest.AllowRealIO(), simtest.Seeds(1))
 	require.FileExists(t, name)
 }
+
+// requireProcesses skips a test that calls T.Process through Search.
+func requireProcesses(t *testing.T) {
+	t.Helper()
+	simtest.RequireNative(t)
+	if !native.HasProcesses {
+		t.Skip("needs Linux")
+	}
+}

@@ -54,6 +54,7 @@ func (t *T) main(b *world.Boot) {
 		}
 	}()
 	t.sim.body(t)
+	t.world.CheckHostsRan()
 	returned = true
 }
 

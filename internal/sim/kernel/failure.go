@@ -79,7 +79,7 @@ func (k *Kernel) Stopped() bool { return k.stopped }
 // recoverTask ignores a panic in a dead process: on a real machine that code
 // would never have run.
 func (k *Kernel) recoverTask(t *Task) {
-	if r := recover(); r != nil && !t.proc.dead {
+	if r := recover(); r != nil && !t.proc.dead && (t.proc.OnPanic == nil || !t.proc.OnPanic(r)) {
 		k.FailPanic(r)
 	}
 }
@@ -147,7 +147,7 @@ func plumbing(function, file string) bool {
 	}
 	for _, prefix := range []string{
 		"runtime.", "iter.", "internal/", module.Path + "/internal/sim/kernel.", module.Path + "/internal/sim/world.",
-		module.Path + "/internal/sim/native.", module.Path + "/detsim/simtest.",
+		module.Path + "/internal/sim/native.", module.Path + "/internal/sim/linux.", module.Path + "/detsim/simtest.",
 		module.Path + "/internal/explore.", module.Path + "/internal/explain.",
 	} {
 		if strings.HasPrefix(function, prefix) {

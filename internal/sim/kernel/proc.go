@@ -38,6 +38,9 @@ type Proc struct {
 	Globals *abi.Globals
 	// Death is woken when the process is killed.
 	Death WaitList
+	// OnPanic, if set, is called with a task's panic. If it returns true, it has
+	// dealt with it, and the run does not fail.
+	OnPanic func(value any) bool
 
 	paused, dead bool
 	tasks        []*Task
@@ -65,6 +68,9 @@ func (k *Kernel) Boot(h *Host) *Proc {
 
 // Dead reports whether the process has been killed.
 func (p *Proc) Dead() bool { return p.dead }
+
+// Tasks is how many tasks the process has.
+func (p *Proc) Tasks() int { return len(p.tasks) }
 
 // Paused reports whether the process is paused.
 func (p *Proc) Paused() bool { return p.paused }

@@ -16,6 +16,12 @@ const (
 	PropertyExit = "Exit"
 	// PropertyEscape is real I/O by a simulated goroutine.
 	PropertyEscape = "Escape"
+	// PropertyNotSimulated is a process that needed what the simulator does not
+	// provide: a system call that is not served, a child process or a call into C.
+	// It says nothing about whether the program is correct.
+	PropertyNotSimulated = "Not simulated"
+	// PropertyNeverRan is a host that died at every boot, with no fault to blame.
+	PropertyNeverRan = "Never ran"
 	// PropertySimulator is a bug in detsim.
 	PropertySimulator = "Simulator"
 	// PropertySetting is a fixed setting whose text does not parse, or a setting

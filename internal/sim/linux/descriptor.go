@@ -7,12 +7,13 @@ import (
 	"syscall"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
 const (
 	// FirstDescriptor is the lowest after the standard three. Real descriptors
 	// stay below it, so one that leaves the simulation names no real file.
-	FirstDescriptor = 1 << 20
+	FirstDescriptor = abi.FirstDescriptor
 	// MaxDescriptors is how many a process may have open. Beyond it lies EMFILE.
 	MaxDescriptors = 1 << 16
 
@@ -57,6 +58,9 @@ func (t *descriptorTable) find(fd int) *descriptor {
 	}
 	return nil
 }
+
+// Has reports whether fd is open.
+func (p *Process) Has(fd int) bool { return p.descriptors.find(fd) != nil }
 
 // lookUp returns the file that fd refers to.
 func (p *Process) lookUp(fd int) (file, error) {

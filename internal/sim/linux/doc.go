@@ -16,8 +16,3 @@
 // variable or a parameter, but not once it is stored in the heap. Handlers and
 // devices must therefore copy what they keep.
 package linux
-
-// PropertyNotSimulated is a process that needed what the simulator does not
-// provide: a system call that is not served, a child process or a call into C.
-// It says nothing about whether the program is correct.
-const PropertyNotSimulated = "Not simulated"

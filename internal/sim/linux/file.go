@@ -68,10 +68,7 @@ func (*description) read(*call, []byte) (int, error) { return 0, syscall.EINVAL 
 
 func (*description) write(*call, []byte) (int, error) { return 0, syscall.EINVAL }
 
-func (*description) stat(_ *call, st *syscall.Stat_t) error {
-	*st = syscall.Stat_t{Mode: 0o600, Nlink: 1, Blksize: pageSize}
-	return nil
-}
+func (*description) stat(_ *call, st *syscall.Stat_t) error { return statOfKind(st, 0o600) }
 
 func (*description) fcntl(c *call, command int) (int, error) {
 	return 0, c.unserved("with command %d", command)
@@ -133,4 +130,12 @@ func (c *call) blocking(f file, direction events, try func() (int, error)) (int,
 
 func wouldBlock(err error) bool {
 	return err == syscall.EAGAIN //nolint:errorlint // Files return it bare, and this is the hottest path.
+}
+
+// when returns e if the condition holds, and no events otherwise.
+func (e events) when(condition bool) events {
+	if condition {
+		return e
+	}
+	return 0
 }

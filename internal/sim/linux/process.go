@@ -16,6 +16,8 @@ import (
 
 // Config is how a process starts.
 type Config struct {
+	// Args begins with the program's name.
+	Args []string
 	// Dir is the working directory, as an absolute path. The default is the root.
 	Dir string
 	// TraceOpens records where each descriptor is opened, for Descriptors.
@@ -37,6 +39,8 @@ type Process struct {
 
 	descriptors descriptorTable
 	idleCalls   *call
+	signals     signalTable
+	attributes  attributes
 
 	diskUser     *simdisk.Process // see files
 	addressSpace addressSpace
@@ -49,6 +53,7 @@ func New(b *world.Boot, config Config) *Process {
 		clock: b.Host.Clock, nic: b.Host.NIC(), disk: b.Host.Disk(),
 	}
 	p.openStandardFiles()
+	p.attributes.started = p.clock.Monotonic()
 	return p
 }
 
@@ -81,6 +86,7 @@ func (p *Process) Serve(number uintptr, args *[6]uintptr, stack Stack) (result u
 	if p.proc.Dead() {
 		return failed, syscall.EBADF
 	}
+	p.kernel.Poll() // Any call may be one that a loop repeats until something changes.
 	c := p.idleCalls
 	if c == nil {
 		c = &call{Process: p}
@@ -114,7 +120,7 @@ func (c *call) errnoOf(err error) syscall.Errno {
 	}
 	errno, ok := errors.AsType[syscall.Errno](err)
 	if !ok {
-		c.kernel.FailHere("Simulator", fmt.Sprintf("the system call %s failed without an errno: %v", c.name(), err))
+		c.kernel.FailHere(kernel.PropertySimulator, fmt.Sprintf("the system call %s failed without an errno: %v", c.name(), err))
 		c.kernel.Exit()
 	}
 	return errno
@@ -141,6 +147,6 @@ func (c *call) unserved(format string, args ...any) error {
 // Refuse fails the run because the calling task did what is not simulated, and
 // does not return.
 func (p *Process) Refuse(what string) {
-	p.kernel.FailHere(PropertyNotSimulated, fmt.Sprintf("%s %s, which the simulator does not provide", p.proc.Host.Name, what))
+	p.kernel.FailHere(kernel.PropertyNotSimulated, fmt.Sprintf("%s %s, which the simulator does not provide", p.proc.Host.Name, what))
 	p.kernel.Exit()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/world"
 )
 
@@ -22,7 +23,7 @@ func TestUnservedCallFailsTheRunWithItsNameAndStack(t *testing.T) {
 	}).Failure
 	require.NotNil(t, f)
 	assert.False(t, returned)
-	assert.Equal(t, PropertyNotSimulated, f.Property)
+	assert.Equal(t, kernel.PropertyNotSimulated, f.Property)
 	assert.Contains(t, f.Message, "system call ptrace")
 	assert.Contains(t, f.Stacks[0].Frames, "process_test.go")
 }

@@ -3,43 +3,62 @@
 package linux
 
 import (
-	"bytes"
 	"syscall"
 
-	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 func (p *Process) openStandardFiles() {
-	p.installAt(syscall.Stdin, &nullDevice{description{flags: syscall.O_RDONLY}}, false)
-	p.installAt(syscall.Stdout, &output{description: description{flags: syscall.O_WRONLY}}, false)
-	p.installAt(syscall.Stderr, &output{description: description{flags: syscall.O_WRONLY}}, false)
+	p.installAt(syscall.Stdin, &device{description: description{flags: syscall.O_RDONLY}, path: "/dev/null"}, false)
+	p.installAt(syscall.Stdout, &output{description{flags: syscall.O_WRONLY}, &p.boot.Stdout}, false)
+	p.installAt(syscall.Stderr, &output{description{flags: syscall.O_WRONLY}, &p.boot.Stderr}, false)
 	p.descriptors.firstFree = standardDescriptors
 }
 
-// nullDevice is /dev/null.
-type nullDevice struct{ description }
-
-func (*nullDevice) kind() string { return "/dev/null" }
-
-func (*nullDevice) read(*call, []byte) (int, error) { return 0, nil }
-
-func (*nullDevice) write(_ *call, b []byte) (int, error) { return len(b), nil }
-
-// output is standard output or standard error. It goes to the host's log.
+// output is standard output or standard error. The program sees a pipe, as it
+// would under a supervisor that collects its log.
 type output struct {
 	description
-	partial []byte // a line that has yet to end
+	stream *world.Stream
 }
 
 func (*output) kind() string { return "the host's log" }
 
-func (o *output) write(c *call, b []byte) (int, error) {
-	if c.kernel.Recording() {
-		o.partial = append(o.partial, b...)
-		for line, rest, ok := bytes.Cut(o.partial, []byte("\n")); ok; line, rest, ok = bytes.Cut(rest, []byte("\n")) {
-			c.kernel.Note(kernel.Event{Kind: kernel.KindLog, Host: c.proc.Host.ID, Peer: kernel.NoHost}, string(line))
-			o.partial = rest
-		}
+func (o *output) write(_ *call, b []byte) (int, error) { return o.stream.Write(b) }
+
+func (*output) stat(_ *call, st *syscall.Stat_t) error { return statOfKind(st, syscall.S_IFIFO|0o600) }
+
+// device is one of the character devices in /dev.
+type device struct {
+	description
+	path string
+}
+
+func (d *device) kind() string { return d.path }
+
+func (d *device) read(c *call, b []byte) (int, error) {
+	switch d.path {
+	case "/dev/null":
+		return 0, nil
+	case "/dev/random", "/dev/urandom":
+		c.fillRandom(b)
+	default:
+		clear(b)
 	}
 	return len(b), nil
+}
+
+func (d *device) write(_ *call, b []byte) (int, error) {
+	if d.path == "/dev/full" {
+		return 0, syscall.ENOSPC
+	}
+	return len(b), nil
+}
+
+func (*device) stat(_ *call, st *syscall.Stat_t) error { return statOfKind(st, syscall.S_IFCHR|0o666) }
+
+// statOfKind describes a file that is on no disk.
+func statOfKind(st *syscall.Stat_t, mode uint32) error {
+	*st = syscall.Stat_t{Mode: mode, Nlink: 1, Blksize: pageSize}
+	return nil
 }

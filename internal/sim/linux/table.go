@@ -138,10 +138,72 @@ func table() []row {
 		// Sockets.
 
 		// Pipes, and waiting for several descriptors.
+		{"pipe", sysPipe, ""},
+		{"pipe2", sysPipe2, "no O_DIRECT"},
+		{"eventfd", sysEventfd, ""},
+		{"eventfd2", sysEventfd2, ""},
+		{"poll", sysPoll, ""},
+		{"ppoll", sysPpoll, "no signal mask"},
+		{"select", sysSelect, "an fd_set is too short for any descriptor but 0 to 2"},
+		{"pselect6", sysPselect6, "as select, and no signal mask"},
+		{"epoll_create", sysEpollCreate, ""},
+		{"epoll_create1", sysEpollCreate1, ""},
+		{"epoll_ctl", sysEpollCtl, "one epoll cannot watch another; EPOLLET reports again after any call on the file"},
+		{"epoll_wait", sysEpollWait, ""},
+		{"epoll_pwait", sysEpollWait, "no signal mask"},
 
 		// Time, identity, limits and signals.
+		{"clock_gettime", sysClockGettime, "CPU time is zero"},
+		{"clock_getres", sysClockGetres, ""},
+		{"gettimeofday", sysGettimeofday, ""},
+		{"time", sysTime, ""},
+		{"times", sysTimes, "CPU time is zero"},
+		{"nanosleep", sysNanosleep, ""},
+		{"clock_nanosleep", sysClockNanosleep, "a jump of the clock does not move the end of a sleep"},
+		{"clock_settime", fails(syscall.EPERM), "always EPERM"},
+		{"settimeofday", fails(syscall.EPERM), "always EPERM"},
+		{"sched_yield", sysSchedYield, ""},
+		{"getrandom", sysGetrandom, "follows the seed"},
+		{"uname", sysUname, ""},
+		{"sysinfo", sysSysinfo, "fixed figures"},
+		{"getrusage", sysGetrusage, "fixed figures"},
+		{"getrlimit", sysGetrlimit, ""},
+		{"setrlimit", sysSetrlimit, "limits are kept, but not enforced"},
+		{"prlimit64", sysPrlimit64, "limits are kept, but not enforced"},
+		{"getpid", sysGetpid, ""},
+		{"gettid", sysGetpid, "a process has one thread"},
+		{"getpgrp", sysGetpid, ""},
+		{"getpgid", sysGetpid, ""},
+		{"getsid", sysGetpid, ""},
+		{"setsid", fails(syscall.EPERM), "a process leads its group already"},
+		{"setpgid", returns(0), "no effect"},
+		{"getppid", returns(1), ""},
+		{"getuid", returns(0), "a process runs as root"},
+		{"geteuid", returns(0), ""},
+		{"getgid", returns(0), ""},
+		{"getegid", returns(0), ""},
+		{"getresuid", sysGetresuid, ""},
+		{"getresgid", sysGetresuid, ""},
+		{"getgroups", returns(0), ""},
+		{"getpriority", sysGetpriority, ""},
+		{"setpriority", sysSetpriority, "no effect on scheduling"},
+		{"sched_getaffinity", sysSchedGetaffinity, ""},
+		{"sched_setaffinity", returns(0), "no effect"},
+		{"getcpu", sysGetcpu, "always the first"},
+		{"prctl", sysPrctl, "the name, the dumpable flag, and options that have no effect here"},
+		{"kill", sysKill, "only the process itself exists"},
+		{"tgkill", sysTgkill, "only the process itself exists"},
+		{"wait4", fails(syscall.ECHILD), "there are no children"},
+		{"waitid", fails(syscall.ECHILD), "there are no children"},
+		{"exit_group", sysExitGroup, ""},
 	}
 }
+
+// returns serves a call that always gives the same result.
+func returns(n int) handler { return func(*call) (int, error) { return n, nil } }
+
+// fails serves a call that always gives the same error.
+func fails(errno syscall.Errno) handler { return func(*call) (int, error) { return 0, errno } }
 
 // handlers is the table by number.
 var handlers [len(names)]handler

@@ -6,12 +6,13 @@ import (
 
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/module"
+	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
 // escape fails the run before the operation happens.
 func escape(op, target string) {
 	k := sim.k
-	if sim.options.AllowRealIO || k.Describing() || fromHarness() {
+	if sim.options.AllowRealIO || k.Describing() || currentProcess().serves(op) || fromHarness() {
 		return
 	}
 	if target != "" {
@@ -40,6 +41,9 @@ func fromHarness() (harness bool) {
 // keepFinalizer drops all but the standard library's, as the language allows:
 // a finalizer would touch the simulation from outside, at a time of its own.
 func keepFinalizer() (keep bool) {
+	if currentProcess().scope == abi.ScopeProcess {
+		return false // A process holds nothing real to release.
+	}
 	detached(func() {
 		for _, f := range callers() {
 			if pkg := packageOf(f.Function); pkg != "runtime" {

@@ -19,6 +19,8 @@ import (
 // rt is nil under a stock runtime.
 var rt = connect()
 
+const mismatch = `detsim: the overlay was made by a detsim command that does not match this library; use "go tool detsim"`
+
 func connect() *abi.Runtime {
 	patched, ok := any(new(runtime.Frames)).(interface{ Detsim() any })
 	if !ok {
@@ -26,7 +28,7 @@ func connect() *abi.Runtime {
 	}
 	rt, ok := patched.Detsim().(*abi.Runtime)
 	if !ok {
-		panic("detsim: the overlay was made by a detsim command that does not match this library; use \"go tool detsim\"")
+		panic(mismatch)
 	}
 	return rt
 }
@@ -91,6 +93,7 @@ func Run(w *world.World, options Options, main func(*world.Boot)) kernel.Result 
 	s.chooseStrategy()
 	k.UseRuntime(rt, s)
 	sim = s
+	resetSystem()
 	result := w.Run(func(b *world.Boot) {
 		s.test = s.processOf(b.Proc)
 		s.test.shareGlobals()

@@ -27,6 +27,8 @@ type process struct {
 	coroutines []unsafe.Pointer // of iter.Pull; some may have ended
 	log        *log.Logger
 	slog       atomic.Pointer[slog.Logger]
+
+	system // zero unless the boot has a simulated operating system
 }
 
 func (s *simulation) processOf(proc *kernel.Proc) *process {
@@ -82,13 +84,10 @@ func adoptCoroutine(c unsafe.Pointer) {
 
 func exit(code int) {
 	k, p := sim.k, currentProcess()
-	switch {
-	case p == sim.test:
+	if p == sim.test {
 		k.FailHere(kernel.PropertyExit, fmt.Sprintf("the test itself called os.Exit(%d); only a host may", code))
-	case code == 0:
-		p.boot.Exit(nil)
-	default:
-		p.boot.Exit(fmt.Errorf("exit status %d", code))
+	} else {
+		p.boot.Exit(code)
 	}
 	k.Exit()
 }
@@ -105,15 +104,16 @@ func local(pkg string) any {
 		return &p.slog
 	}
 	if p.log == nil {
-		p.log = log.New(logWriter{p.boot.Log}, "", 0)
+		p.log = log.New(logWriter{p.boot}, "", 0)
 	}
 	return p.log
 }
 
-type logWriter struct{ to *slog.Logger }
+type logWriter struct{ boot *world.Boot }
 
 func (w logWriter) Write(line []byte) (int, error) {
-	w.to.Info(strings.TrimSuffix(string(line), "\n"))
+	w.boot.Host.Output.Add(line)
+	w.boot.Log.Info(strings.TrimSuffix(string(line), "\n"))
 	return len(line), nil
 }
 

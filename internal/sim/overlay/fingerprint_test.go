@@ -31,7 +31,7 @@ func fingerprintLines(t *testing.T, tc toolchain) (lines []string) {
 	for _, tc := range platforms(tc) {
 		minor, err := tc.minor()
 		require.NoError(t, err)
-		found, err := fingerprints(tc, allHooks(minor))
+		found, err := fingerprints(tc, allHooks(tc, minor))
 		require.NoError(t, err)
 		for _, f := range found {
 			lines = append(lines, f.String()+"\n")

@@ -20,9 +20,10 @@ import (
 // sources holds the files that are added to the standard library, and the
 // generator itself, since all of them decide whether a cached overlay is current.
 //
-//go:embed _std abi/abi.go dependencies.go edit.go fingerprint.go fingerprints.txt generate.go hooks*.go
+//go:embed _std abi/*.go dependencies.go edit.go fingerprint.go fingerprints.txt generate.go hooks*.go
 var sources embed.FS
 
+// abiFile declares the revision of the contract.
 const abiFile = "abi/abi.go"
 
 // generate returns the changed and added files, by their path under GOROOT/src.
@@ -31,7 +32,7 @@ func generate(tc toolchain) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := allHooks(minor)
+	all := allHooks(tc, minor)
 	if err := checkBodies(tc, all); err != nil {
 		return nil, err
 	}
@@ -55,7 +56,10 @@ func generate(tc toolchain) (map[string][]byte, error) {
 	return files, addFiles(files)
 }
 
-func allHooks(minor int) []hook { return slices.Concat(hooks(minor), dependencies(minor)) }
+// allHooks puts a process's hooks first, since they take precedence over a host's.
+func allHooks(tc toolchain, minor int) []hook {
+	return slices.Concat(systemHooks(tc), hooks(minor), dependencies(minor))
+}
 
 // A sourceFile is one file of a standard package.
 type sourceFile struct {
@@ -152,11 +156,17 @@ func patchFile(tc toolchain, original sourceFile, hooks []hook, applied []bool) 
 }
 
 func addFiles(files map[string][]byte) error {
-	abi, err := sources.ReadFile(abiFile)
+	contracts, err := sources.ReadDir("abi")
 	if err != nil {
 		return err
 	}
-	files["runtime/detsim_abi.go"] = bytes.Replace(abi, []byte("\npackage abi"), []byte("\npackage runtime"), 1)
+	for _, entry := range contracts {
+		text, err := sources.ReadFile("abi/" + entry.Name())
+		if err != nil {
+			return err
+		}
+		files["runtime/detsim_abi_"+entry.Name()] = bytes.Replace(text, []byte("package abi\n"), []byte("package runtime\n"), 1)
+	}
 	return fs.WalkDir(sources, "_std", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[strings.TrimPrefix(name, "_std/")], err = sources.ReadFile(name)

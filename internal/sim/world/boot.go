@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/dst/dst/detsim/clock"
@@ -28,12 +29,17 @@ type Boot struct {
 
 	// Published holds the program's values for invariants, one of each type.
 	Published []any
+	// Signal delivers a signal to a process. It is nil for any other program.
+	Signal func(syscall.Signal)
+	// Stdout and Stderr go to the host's log.
+	Stdout, Stderr Stream
 
 	ctx      *kernel.Cancelable
 	context  context.Context // ctx, with the process on top, where sites find it at once
 	stream   kernel.Rand
 	stopping bool
 	pauses   int
+	began    circumstances
 }
 
 func (h *Host) newBoot() *Boot {
@@ -45,6 +51,7 @@ func (h *Host) newBoot() *Boot {
 		Proc: p, Host: h, Number: h.boots, Clock: h.Clock.For(p), Net: h.nic.For(p), Disk: h.disk.For(p), Log: newLogger(p),
 		stream: k.Stream("host", h.Name).Split(uint64(h.boots)),
 	}
+	b.Stdout.boot, b.Stderr.boot, b.began = b, b, h.circumstances()
 	b.Rand = rand.New(&b.stream)
 	b.ctx = p.NewContext(context.Background(), time.Time{})
 	b.context = kernel.WithProc(b.ctx.Context(), p)

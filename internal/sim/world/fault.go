@@ -66,6 +66,7 @@ func (w *World) begin(f kernel.Fault, scripted bool) bool {
 		return false
 	}
 	k := w.Kernel
+	w.faultsBegun++
 	a := &activeFault{fault: f, id: k.NextFaultID(), hosts: hosts, scripted: scripted}
 	w.emit(kernel.KindFault, a, kind.Lasts)
 	if a.undo = kind.apply(w, hosts, peers, f); kind.Lasts {

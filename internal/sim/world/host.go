@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"syscall"
 	"time"
 
 	"github.com/dst/dst/internal/sim/kernel"
@@ -10,23 +11,34 @@ import (
 	"github.com/dst/dst/internal/sim/simnet"
 )
 
-// A supervisor takes this long to restart a process that has failed.
-const minRestartDelay, maxRestartDelay = time.Millisecond, 500 * time.Millisecond
+// Program is what a host runs.
+type Program struct {
+	// Prepare, if set, is called as each boot begins, before any of its tasks runs.
+	Prepare func(*Boot)
+	Main    func(*Boot) error
+}
 
 // Host is a machine, its devices, and the program that it runs.
 type Host struct {
 	*kernel.Host
 	Clock *simclock.Device
+	// Program is what the next boot runs.
+	Program Program
 	// Boot is nil while the host is down.
 	Boot *Boot
 	// Down is woken when a boot ends.
 	Down kernel.WaitList
+	// Output is what the host's boots have written to Stdout and Stderr.
+	Output Output
+	// RestartAfterIOErrors makes a crash of a panic or an exit that follows an
+	// injected disk error in the same boot.
+	RestartAfterIOErrors bool
 
 	world *World
 	nic   *simnet.Interface
 	disk  *simdisk.Device
-	main  func(*Boot) error
-	boots int64
+
+	boots, powerLosses int64
 
 	// The host runs when it is wanted, no fault holds it down, and it is not
 	// waiting to restart.
@@ -35,6 +47,7 @@ type Host struct {
 	restart  kernel.Timer
 	restarts kernel.Rand
 
+	exits exits
 	drift time.Duration
 }
 
@@ -58,51 +71,26 @@ func (h *Host) bootIfDue() {
 	if h.Boot != nil || !h.wanted || h.holds > 0 || h.restart.Armed() {
 		return
 	}
-	b := h.newBoot()
-	b.Proc.Go("main", func() { b.Exit(h.main(b)) })
+	b, program := h.newBoot(), h.Program
+	b.Proc.OnPanic = b.panicked
+	if program.Prepare != nil {
+		program.Prepare(b)
+	}
+	b.Proc.Go("main", func() { b.Return(program.Main(b)) })
 }
 
-// Exit ends the boot as if its function had returned err. A task of the boot
-// must then end without doing anything else.
-func (b *Boot) Exit(err error) {
-	if b.Proc.Dead() {
-		return
-	}
-	h, k := b.Host, b.Proc.Kernel
-	why := "exit"
-	switch {
-	case b.stopping:
-		why = "stopped"
-		k.Arm(&h.restart, k.Now())
-	case err != nil:
-		k.Arm(&h.restart, k.After(h.restarts.Spread(minRestartDelay, maxRestartDelay)))
-	default:
-		h.wanted = false
-	}
-	if err != nil {
-		why += ": " + err.Error()
-	}
-	h.end(why)
-}
-
-func (h *Host) end(why string) {
-	if h.Boot == nil {
-		return
-	}
-	b := h.Boot
-	h.Boot = nil
-	h.emit(kernel.KindDown, 0, why)
-	b.Proc.Kill()
-	h.Down.WakeAll()
-}
+// PowerLosses counts how often the whole machine has gone down.
+func (h *Host) PowerLosses() int64 { return h.powerLosses }
 
 func (h *Host) powerOff() {
+	h.powerLosses++
 	h.nic.PowerOff()
-	h.end("power loss")
+	h.end(Exit{Status: Signalled, PowerLoss: true}, "power loss")
 	h.disk.PowerOff()
 }
 
-// stop cancels the boot's context, and kills it if it outstays the grace period.
+// stop cancels the boot's context or sends it SIGTERM, and kills it if it
+// outstays the grace period.
 func (h *Host) stop(grace time.Duration) {
 	b := h.Boot
 	if b == nil {
@@ -110,9 +98,12 @@ func (h *Host) stop(grace time.Duration) {
 	}
 	b.stopping = true
 	b.ctx.Cancel(context.Canceled)
+	if b.Signal != nil {
+		b.Signal(syscall.SIGTERM)
+	}
 	k := h.world.Kernel
 	deadline := k.Later(grace, func() {
-		h.end("killed after its grace period")
+		h.kill("killed after its grace period")
 		h.bootIfDue()
 	})
 	b.Proc.OnKill(func() { k.Disarm(deadline) })

@@ -49,7 +49,7 @@ type applyFunc func(w *World, hosts, peers []*Host, f kernel.Fault) (undo func()
 
 var kinds = map[string]Kind{
 	Kill: {Lasts: true, needsUp: true, story: "kill %[1]s",
-		apply: down(func(h *Host, _ kernel.Fault) { h.end("killed") })},
+		apply: down(func(h *Host, _ kernel.Fault) { h.kill("killed") })},
 	PowerLoss: {Lasts: true, story: "power loss on %[1]s",
 		apply: down(func(h *Host, _ kernel.Fault) { h.powerOff() })},
 	Stop: {Lasts: true, needsUp: true, story: "stop %[1]s",

@@ -59,7 +59,7 @@ func (w *World) PickConnection(host string, peers []string, below func(n int) in
 
 // move kills the host's process, and keeps its disk powered.
 func move(h *Host, _ kernel.Fault) {
-	h.end("moved")
+	h.kill("moved")
 	h.nic.Move()
 }
 

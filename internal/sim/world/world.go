@@ -22,8 +22,12 @@ type World struct {
 	Kernel *kernel.Kernel
 	Net    *simnet.Network
 
+	test   *Boot
+	hosts  []*Host // in order of creation, without the test's own
 	byName map[string]*Host
 	active []*activeFault
+	// faultsBegun tells whether a fault began between two moments.
+	faultsBegun int
 }
 
 // New returns a world with no hosts.
@@ -35,8 +39,8 @@ func New(k *kernel.Kernel) *World {
 
 // Run runs main on the test's own host, until it returns or the run fails.
 func (w *World) Run(main func(*Boot)) kernel.Result {
-	b := w.add(TestHost, nil).newBoot()
-	return w.Kernel.Run(b.Proc, func() { main(b) })
+	w.test = w.add(TestHost, Program{}).newBoot()
+	return w.Kernel.Run(w.test.Proc, func() { main(w.test) })
 }
 
 // ValidName accepts what does as a DNS name, and as a word in a saved failure.
@@ -44,6 +48,11 @@ var ValidName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`).MatchString
 
 // AddHost adds a host and boots it.
 func (w *World) AddHost(name string, main func(*Boot) error) (*Host, error) {
+	return w.AddProgram(name, Program{Main: main})
+}
+
+// AddProgram is AddHost for a program that may need preparing.
+func (w *World) AddProgram(name string, program Program) (*Host, error) {
 	switch {
 	case !ValidName(name):
 		return nil, fmt.Errorf("host name %q: use letters, digits, '.', '-' and '_'", name)
@@ -52,15 +61,15 @@ func (w *World) AddHost(name string, main func(*Boot) error) (*Host, error) {
 	case w.byName[name] != nil:
 		return nil, fmt.Errorf("there is already a host named %q", name)
 	}
-	h := w.add(name, main)
-	w.byName[name] = h
+	h := w.add(name, program)
+	w.hosts, w.byName[name] = append(w.hosts, h), h
 	h.Start()
 	return h, nil
 }
 
-func (w *World) add(name string, main func(*Boot) error) *Host {
+func (w *World) add(name string, program Program) *Host {
 	k := w.Kernel
-	h := &Host{Host: k.AddHost(name), world: w, main: main, restarts: k.Stream("restart", name)}
+	h := &Host{Host: k.AddHost(name), world: w, Program: program, restarts: k.Stream("restart", name)}
 	h.Clock = simclock.New(k, h.Host)
 	h.nic = w.Net.AddHost(h.Host, h.Clock)
 	h.disk = simdisk.New(k, h.Host, h.Clock)

@@ -1,0 +1,153 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// A builtin is a file that every process has, and that is on no disk: those in
+// /dev, /proc and /sys, and the usual ones in /etc. It is made when it is asked for.
+type builtin struct {
+	path string
+	mode uint32
+	// text is a regular file's contents, or a link's target.
+	text string
+	// file is what a link in /proc/self/fd leads to.
+	file file
+}
+
+func (b *builtin) is(kind uint32) bool { return b.mode&syscall.S_IFMT == kind }
+
+const (
+	descriptorDir = "/proc/self/fd"
+
+	builtinDir  = syscall.S_IFDIR | 0o555
+	builtinLink = syscall.S_IFLNK | 0o777
+)
+
+var devices = []string{"/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"}
+
+// ownedByKernel reports whether a clean path is one that no disk can hold.
+func ownedByKernel(name string) bool {
+	top, _, _ := strings.Cut(name[1:], "/")
+	return top == "proc" || top == "sys" || name == "/dev" || slices.Contains(devices, name)
+}
+
+// canonical cleans an absolute path, and resolves the links that lead to the
+// process's own directory and descriptors.
+func (p *Process) canonical(name string) string {
+	name = path.Clean(name)
+	for _, alias := range [][2]string{
+		{"/proc/" + strconv.Itoa(p.pid()), "/proc/self"}, {"/proc/thread-self", "/proc/self"}, {"/dev/fd", descriptorDir},
+		{"/dev/stdin", descriptorDir + "/0"}, {"/dev/stdout", descriptorDir + "/1"}, {"/dev/stderr", descriptorDir + "/2"},
+	} {
+		if rest, ok := strings.CutPrefix(name, alias[0]); ok && (rest == "" || rest[0] == '/') {
+			return alias[1] + rest
+		}
+	}
+	return name
+}
+
+// findBuiltin takes a canonical path, and does not follow a last link. A file on
+// the disk takes the place of one in /etc.
+func (p *Process) findBuiltin(name string) (b builtin, found bool) {
+	b.path = name
+	contents, isText := builtinTexts[name]
+	switch {
+	case (isText || name == p.executable()) && !ownedByKernel(name) && p.disk.Exists(name):
+		return b, false
+	case isText:
+		b.mode, b.text = syscall.S_IFREG|0o444, contents(p)
+	case name == p.executable():
+		b.mode = syscall.S_IFREG | 0o555
+	case slices.Contains(devices, name):
+		b.mode = syscall.S_IFCHR | 0o666
+	case name == "/proc/self/exe":
+		b.mode, b.text = builtinLink, p.executable()
+	case path.Dir(name) == descriptorDir:
+		fd, err := strconv.Atoi(path.Base(name))
+		if err != nil || !p.Has(fd) {
+			return b, false
+		}
+		b.file = p.descriptors.find(fd).file
+		b.mode, b.text = builtinLink, b.file.kind()
+	case ownedByKernel(name) && len(p.listBuiltins(name)) > 0:
+		b.mode = builtinDir
+	default:
+		return b, false
+	}
+	return b, true
+}
+
+// listBuiltins returns the names in a directory, sorted.
+func (p *Process) listBuiltins(dir string) (names []string) {
+	if dir == descriptorDir {
+		for slot, d := range p.descriptors.slots {
+			if d.file != nil {
+				names = append(names, strconv.Itoa(numberOf(slot)))
+			}
+		}
+		return names
+	}
+	all := slices.AppendSeq([]string{"/proc/self/exe", descriptorDir, "/proc/" + strconv.Itoa(p.pid())}, maps.Keys(builtinTexts))
+	for _, name := range append(all, devices...) {
+		if rest, ok := strings.CutPrefix(name, dir+"/"); ok {
+			child, _, _ := strings.Cut(rest, "/")
+			names = append(names, child)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (b *builtin) stat(st *syscall.Stat_t) error {
+	err := statOfKind(st, b.mode)
+	// Different files must not look the same to os.SameFile.
+	st.Ino = b.inode()
+	if !ownedByKernel(b.path) {
+		st.Size = int64(len(b.text))
+	}
+	return err
+}
+
+func (b *builtin) inode() uint64 { return kernel.HashString(b.path)>>32 | 1 }
+
+// builtinFile is an open builtin that is a regular file or a directory. It shows
+// what was so when it was opened, or last read from its start.
+type builtinFile struct {
+	description
+	builtin builtin
+	entries []string
+	offset  int64
+}
+
+func (f *builtinFile) kind() string { return f.builtin.path }
+
+func (f *builtinFile) stat(_ *call, st *syscall.Stat_t) error { return f.builtin.stat(st) }
+
+func (f *builtinFile) read(c *call, b []byte) (int, error) {
+	n, err := f.readAt(c, b, f.offset)
+	f.offset += int64(n)
+	return n, err
+}
+
+func (f *builtinFile) readAt(c *call, b []byte, offset int64) (int, error) {
+	switch contents := builtinTexts[f.builtin.path]; {
+	case f.builtin.is(syscall.S_IFDIR):
+		return 0, syscall.EISDIR
+	case offset < 0:
+		return 0, syscall.EINVAL
+	case offset == 0 && contents != nil:
+		f.builtin.text = contents(c.Process)
+	}
+	text := f.builtin.text
+	return copy(b, text[min(offset, int64(len(text))):]), nil
+}

@@ -1,0 +1,132 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"slices"
+	"syscall"
+
+	"github.com/dst/dst/internal/sim/overlay/abi"
+)
+
+const lastSignal = 64
+
+// signalTable is what a process has asked of package os/signal. It implements
+// abi.Signals.
+type signalTable struct {
+	handlers []signalHandler
+	ignored  uint64
+}
+
+type signalHandler struct {
+	channel any
+	set     uint64
+	send    func(signal int)
+}
+
+func setOf(signals ...syscall.Signal) (set uint64) {
+	for _, s := range signals {
+		set |= 1 << (s - 1)
+	}
+	return set
+}
+
+// What the Go runtime does with a signal that the program has not asked for. It
+// ignores all others.
+var (
+	killingSignals  = setOf(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	crashingSignals = setOf(syscall.SIGQUIT, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS,
+		syscall.SIGFPE, syscall.SIGSEGV, syscall.SIGSTKFLT, syscall.SIGSYS)
+)
+
+// Signals returns the process's handlers.
+func (p *Process) Signals() abi.Signals { return &p.signals }
+
+func (t *signalTable) Notify(channel any, set uint64, send func(signal int)) {
+	t.ignored &^= set
+	for i := range t.handlers {
+		if h := &t.handlers[i]; h.channel == channel {
+			h.set |= set
+			return
+		}
+	}
+	t.handlers = append(t.handlers, signalHandler{channel, set, send})
+}
+
+func (t *signalTable) Stop(channel any) {
+	t.handlers = slices.DeleteFunc(t.handlers, func(h signalHandler) bool { return h.channel == channel })
+}
+
+// Reset leaves a signal ignored if it was, as Go's does.
+func (t *signalTable) Reset(set uint64, ignore bool) {
+	for i := range t.handlers {
+		t.handlers[i].set &^= set
+	}
+	if ignore {
+		t.ignored |= set
+	}
+}
+
+func (t *signalTable) Ignored(set uint64) bool { return t.ignored&set != 0 }
+
+// Signal sends the process a signal. Any but SIGKILL arrives in a task of its
+// own, so a paused process gets it when it is resumed.
+func (p *Process) Signal(signal syscall.Signal) {
+	if signal == syscall.SIGKILL {
+		p.boot.Die(signal)
+	} else {
+		p.proc.Go("signal", func() { p.deliver(signal) })
+	}
+}
+
+func (p *Process) deliver(signal syscall.Signal) {
+	set := setOf(signal)
+	handled := p.signals.Ignored(set)
+	for _, h := range slices.Clone(p.signals.handlers) { // Sending may let another task change them.
+		if h.set&set != 0 {
+			handled = true
+			h.send(int(signal))
+		}
+	}
+	switch {
+	case handled:
+	case set&killingSignals != 0:
+		p.boot.Die(signal)
+	case set&crashingSignals != 0:
+		p.boot.Exit(2)
+	}
+}
+
+func sysKill(c *call) (int, error) {
+	if pid := c.int(0); pid != 0 && pid != c.pid() && pid != -c.pid() {
+		return 0, syscall.ESRCH
+	}
+	return 0, c.raise(syscall.Signal(c.int(1)))
+}
+
+func sysTgkill(c *call) (int, error) {
+	if c.int(0) != c.pid() || c.int(1) != c.pid() {
+		return 0, syscall.ESRCH
+	}
+	return 0, c.raise(syscall.Signal(c.int(2)))
+}
+
+func (c *call) raise(signal syscall.Signal) error {
+	switch {
+	case signal < 0 || signal > lastSignal:
+		return syscall.EINVAL
+	case signal == syscall.SIGSTOP:
+		return c.unserved("to stop itself")
+	case signal != 0:
+		if c.Signal(signal); c.proc.Dead() {
+			c.kernel.Exit()
+		}
+	}
+	return nil
+}
+
+func sysExitGroup(c *call) (int, error) {
+	c.boot.Exit(c.int(0))
+	c.kernel.Exit()
+	return 0, nil
+}

@@ -1,0 +1,180 @@
+//go:build linux && (amd64 || arm64)
+
+package native
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+	_ "time/tzdata" // A process's disk has no time zones, and the real machine's differ.
+
+	"github.com/dst/dst/internal/sim/globals"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/linux"
+	"github.com/dst/dst/internal/sim/overlay/abi"
+	"github.com/dst/dst/internal/sim/world"
+)
+
+// HasProcesses reports whether this platform's system calls can be simulated.
+const HasProcesses = true
+
+// system is a boot's simulated operating system.
+type system struct {
+	scope   int // one of abi's
+	os      *linux.Process
+	environ []string
+	locals  map[string]*any
+}
+
+// systemHooks is nil under a stock runtime.
+var systemHooks = connectSystem()
+
+func connectSystem() *abi.System {
+	patched, ok := any(new(runtime.Frames)).(interface{ DetsimSystem() any })
+	if !ok {
+		return nil
+	}
+	hooks, ok := patched.DetsimSystem().(*abi.System)
+	if !ok {
+		panic(mismatch)
+	}
+	return hooks
+}
+
+// resetSystem spares a run that has no process all of these hooks.
+func resetSystem() { systemHooks.InUse = false }
+
+func useSystem() {
+	if systemHooks.InUse {
+		return
+	}
+	*systemHooks = abi.System{
+		InUse: true, Syscall: serve, Usable: usable, Poll: poll, LookupHost: lookUpHost, LookupAddr: lookUpAddr, Local: localVariable,
+		Scope:      func() int { return currentProcess().scope },
+		Refuse:     refuse,
+		Environ:    func() *[]string { return &currentProcess().environ },
+		Goroutines: func() int { return currentProcess().proc.Tasks() },
+		Signals:    func() abi.Signals { return currentProcess().os.Signals() },
+	}
+	if test := sim.test; !sim.options.AllowRealIO {
+		test.system = system{scope: abi.ScopeNetwork, os: linux.New(test.boot, linux.Config{})}
+		FreshNetworkGlobals()
+	}
+}
+
+// Program returns what runs c as a process. From this call on, the test's own
+// host has simulated sockets and names too.
+func (c Command) Program() world.Program {
+	useSystem()
+	prepare := func(b *world.Boot) {
+		p := sim.processOf(b.Proc)
+		p.system = system{
+			scope: abi.ScopeProcess, environ: slices.Clone(c.Environ), locals: map[string]*any{},
+			os: linux.New(b, linux.Config{Args: c.Args, Dir: c.Dir}),
+		}
+		b.Signal = p.os.Signal
+	}
+	return world.Program{Prepare: prepare, Main: func(*world.Boot) error {
+		FreshGlobals(globals.Process, func() {
+			*Global(&os.Args) = slices.Clone(c.Args)
+			*Global(&os.Stdin) = os.NewFile(uintptr(syscall.Stdin), "/dev/stdin")
+			*Global(&os.Stdout) = os.NewFile(uintptr(syscall.Stdout), "/dev/stdout")
+			*Global(&os.Stderr) = os.NewFile(uintptr(syscall.Stderr), "/dev/stderr")
+			*Global(&time.Local) = localZone()
+		})
+		c.Main()
+		return nil
+	}}
+}
+
+// localZone is the one that $TZ names. As in Go, any other value means UTC.
+func localZone() *time.Location {
+	if name := strings.TrimPrefix(os.Getenv("TZ"), ":"); name != "" {
+		if zone, err := time.LoadLocation(name); err == nil {
+			return zone
+		}
+	}
+	return time.Local
+}
+
+// serves reports whether an operation that would fail the run as an escape stays
+// within the simulation after all.
+func (s *system) serves(op string) bool {
+	return s.scope == abi.ScopeProcess || s.scope == abi.ScopeNetwork && (op == "opens a real socket" || op == "asks real DNS")
+}
+
+func serve(number uintptr, args *[6]uintptr, low, high uintptr, top *uintptr) (result, errno uintptr, served bool) {
+	p := currentProcess()
+	switch p.scope {
+	case abi.ScopeNone:
+		return 0, 0, false
+	case abi.ScopeNetwork:
+		switch number {
+		case syscall.SYS_SOCKET:
+			if args[0] == syscall.AF_UNIX {
+				// Its name would be a real file, which package net removes on Close.
+				escape("opens a Unix socket outside a process", "")
+				return 0, 0, false
+			}
+		case syscall.SYS_SENDFILE, syscall.SYS_SPLICE:
+			// The other end is a real file or pipe. Go falls back on read and write.
+			return ^uintptr(0), uintptr(syscall.EINVAL), p.hasSocket(args[0]) || p.hasSocket(args[2])
+		default:
+			if !p.hasSocket(args[0]) {
+				return 0, 0, false
+			}
+		}
+	}
+	result, e := p.os.Serve(number, args, linux.Stack{Low: low, High: high, Top: top})
+	return result, uintptr(e), true
+}
+
+func (s *system) hasSocket(fd uintptr) bool { return fd >= abi.FirstDescriptor && s.os.Has(int(fd)) }
+
+func refuse(what string) { currentProcess().os.Refuse(what) }
+
+// usable takes the descriptor of a dead process to be closed, as it is.
+func usable(owner any) bool {
+	p, caller := owner.(*process), currentProcess()
+	if p != caller && !p.proc.Dead() && !sim.k.Describing() {
+		sim.k.FailHere(kernel.PropertyNotSimulated, fmt.Sprintf(
+			"%s used a file or connection that %s opened; hosts cannot share one", caller.proc.Host.Name, p.proc.Host.Name))
+		sim.k.Exit()
+	}
+	return p == caller && !p.proc.Dead()
+}
+
+func poll(fd int) (abi.Poller, uintptr) {
+	poller, errno := currentProcess().os.Poll(fd)
+	return poller, uintptr(errno)
+}
+
+func lookUpHost(ctx any, name string) (addresses []string, err error) {
+	ips, err := currentProcess().boot.Host.NIC().LookUp(ctx.(context.Context), name)
+	for _, ip := range ips {
+		addresses = append(addresses, ip.String())
+	}
+	return addresses, err
+}
+
+func lookUpAddr(ctx any, address string) ([]string, error) {
+	ip, err := netip.ParseAddr(address)
+	if err != nil {
+		return nil, err
+	}
+	return currentProcess().boot.Host.NIC().LookUpAddr(ctx.(context.Context), ip)
+}
+
+func localVariable(key string) *any {
+	p := currentProcess()
+	if p.locals[key] == nil {
+		p.locals[key] = new(any)
+	}
+	return p.locals[key]
+}

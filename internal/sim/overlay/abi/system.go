@@ -1,0 +1,61 @@
+package abi
+
+// How much of a goroutine's operating system is simulated.
+const (
+	// ScopeNone is a host of T.Host, whose system calls are real.
+	ScopeNone = iota
+	// ScopeNetwork is the test's own host in a run that has a process: its
+	// sockets and names are simulated, and its files are real.
+	ScopeNetwork
+	// ScopeProcess is a process, of which nothing is real.
+	ScopeProcess
+)
+
+// FirstDescriptor is the lowest simulated descriptor after the standard three.
+const FirstDescriptor = 1 << 20
+
+// System is the simulator's side of the hooks that give a process its own
+// operating system. Only simulated goroutines call them, and only while InUse.
+type System = struct {
+	// InUse is set from a run's first process until its end.
+	InUse bool
+	Scope func() int
+
+	// Syscall serves a call, unless it is to be real. The arguments may point into
+	// a stack that lay from low to high, and whose high end is now *top.
+	Syscall func(number uintptr, args *[6]uintptr, low, high uintptr, top *uintptr) (result, errno uintptr, served bool)
+	// Refuse fails the run because the caller did what is not simulated.
+	Refuse func(what string)
+
+	// Usable reports whether the caller may use a descriptor of the given process,
+	// which Hooks.Process identified.
+	Usable func(process any) bool
+	// Poll registers a descriptor with the simulated network poller.
+	Poll func(fd int) (poller Poller, errno uintptr)
+
+	// LookupHost and LookupAddr take a context.Context, which the runtime cannot name.
+	LookupHost func(ctx any, name string) (addresses []string, err error)
+	LookupAddr func(ctx any, address string) (names []string, err error)
+
+	Environ func() *[]string
+	// Local is a variable that the calling process has to itself.
+	Local      func(key string) *any
+	Goroutines func() int
+	Signals    func() Signals
+}
+
+// Poller stands in for the runtime's pollDesc, with its modes and results.
+type Poller = interface {
+	Reset(mode int) int
+	Wait(mode int) int
+	SetDeadline(d int64, mode int)
+	Unblock()
+}
+
+// Signals is what package os/signal needs. A set has bit n-1 for signal n.
+type Signals = interface {
+	Notify(channel any, set uint64, send func(signal int))
+	Stop(channel any)
+	Reset(set uint64, ignore bool)
+	Ignored(set uint64) bool
+}

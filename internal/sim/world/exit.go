@@ -1,0 +1,228 @@
+package world
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// A supervisor takes this long to restart a process that has failed.
+const minRestartDelay, maxRestartDelay = time.Millisecond, 500 * time.Millisecond
+
+// Signalled is the status of a boot that did not end by its own doing.
+const Signalled = -1
+
+// Exit is how a boot ended. simtest.Exit has the same fields, and explains them.
+type Exit struct {
+	Status    int
+	Err       error
+	Panic     any
+	Signal    syscall.Signal
+	PowerLoss bool
+}
+
+func (e Exit) String() string {
+	switch {
+	case e.PowerLoss:
+		return "power loss"
+	case e.Signal != 0:
+		return "signal: " + e.Signal.String()
+	case e.Panic != nil:
+		return fmt.Sprint("panic: ", e.Panic)
+	case e.Err != nil:
+		return e.Err.Error()
+	}
+	return fmt.Sprint("exit status ", e.Status)
+}
+
+// exits is what a host keeps about the ends of its boots.
+type exits struct {
+	last     Exit
+	watchers []func(Exit)
+	telling  []*kernel.Task // those that call the watchers
+	// watched says that the test looks at the exits, and so judges them itself.
+	watched bool
+
+	// ran is set by a boot that ends in any way but a failure to start.
+	ran bool
+	// falseStarts counts the latest boots that failed to start with no fault about.
+	falseStarts int
+	longestLife time.Duration
+}
+
+// circumstances tell, when compared, whether a boot has met a fault.
+type circumstances struct {
+	time                time.Duration
+	faultsBegun, active int
+	diskErrors          int64
+}
+
+func (h *Host) circumstances() circumstances {
+	w := h.world
+	return circumstances{w.Kernel.Now(), w.faultsBegun, len(w.active), h.disk.InjectedErrors()}
+}
+
+func (b *Boot) metFault() bool {
+	return b.began.active > 0 || b.began.faultsBegun != b.Host.world.faultsBegun || b.metDiskError()
+}
+
+func (b *Boot) metDiskError() bool { return b.Host.disk.InjectedErrors() != b.began.diskErrors }
+
+func (b *Boot) age() time.Duration { return b.Proc.Kernel.Now() - b.began.time }
+
+// Return ends the boot as its function returns. As after Exit and Die, a task of
+// the boot must then end without doing anything else.
+func (b *Boot) Return(err error) {
+	if err == nil {
+		b.finish(Exit{})
+	} else {
+		b.finish(Exit{Status: 1, Err: err})
+	}
+}
+
+// Exit ends the boot with a status, of which a process keeps the low byte.
+func (b *Boot) Exit(status int) {
+	if b.Signal != nil {
+		status &= 0xff
+	}
+	b.finish(Exit{Status: status})
+}
+
+// Die ends the boot by a signal that it does not handle.
+func (b *Boot) Die(signal syscall.Signal) { b.finish(Exit{Status: Signalled, Signal: signal}) }
+
+// panicked reports whether the panic is a crash that the test expects.
+func (b *Boot) panicked(value any) bool {
+	if !b.crashesOnPurpose() {
+		return false
+	}
+	e := Exit{Status: 2, Panic: value}
+	fmt.Fprintln(&b.Stderr, e)
+	b.finish(e)
+	return true
+}
+
+func (b *Boot) crashesOnPurpose() bool { return b.Host.RestartAfterIOErrors && b.metDiskError() }
+
+// finish ends the boot, and decides what a supervisor would do about it.
+func (b *Boot) finish(e Exit) {
+	if b.Proc.Dead() {
+		return
+	}
+	h, k := b.Host, b.Proc.Kernel
+	why := "exit"
+	switch {
+	case b.stopping:
+		why = "stopped"
+		k.Arm(&h.restart, k.Now())
+	case e.Status != 0 || b.crashesOnPurpose():
+		k.Arm(&h.restart, k.After(h.restarts.Spread(minRestartDelay, maxRestartDelay)))
+	default:
+		h.wanted = false
+	}
+	if e.Status != 0 {
+		why += ": " + e.String()
+	}
+	h.end(e, why)
+}
+
+func (h *Host) kill(why string) { h.end(Exit{Status: Signalled, Signal: syscall.SIGKILL}, why) }
+
+func (h *Host) end(e Exit, why string) {
+	b := h.Boot
+	if b == nil {
+		return
+	}
+	b.Stdout.flush()
+	b.Stderr.flush()
+	h.Boot = nil
+	h.emit(kernel.KindDown, 0, why)
+	h.exits.record(b, e)
+	h.tellWatchers(e) // before the caller's own process dies, after which it can start nothing
+	b.Proc.Kill()
+	h.Down.WakeAll()
+}
+
+// OnExit has f called, in a task of the test's own host, each time a boot ends.
+func (h *Host) OnExit(f func(Exit)) {
+	h.exits.watchers, h.exits.watched = append(h.exits.watchers, f), true
+}
+
+func (h *Host) tellWatchers(e Exit) {
+	x := &h.exits
+	x.telling = slices.DeleteFunc(x.telling, (*kernel.Task).Done)
+	for _, f := range x.watchers {
+		x.telling = append(x.telling, h.world.test.Proc.Go("OnExit", func() { f(e) }))
+	}
+}
+
+// AwaitEnd waits for the end of b, which may be nil, and for OnExit's functions.
+func (h *Host) AwaitEnd(b *Boot, reason string) {
+	k := h.world.Kernel
+	for b != nil && h.Boot == b {
+		k.Wait(&h.Down, reason)
+	}
+	// One of those functions may be the caller, and must not wait for another.
+	if telling := slices.Clone(h.exits.telling); !slices.Contains(telling, k.Current()) {
+		for _, t := range telling {
+			for !t.Done() {
+				k.Wait(t.Joiners(), "a function that was given to OnExit")
+			}
+		}
+	}
+}
+
+// Wait waits for the end of the present boot, if any, and returns the last exit.
+func (h *Host) Wait() Exit {
+	h.exits.watched = true
+	h.AwaitEnd(h.Boot, "a host to exit")
+	return h.exits.last
+}
+
+const (
+	// A function that returns an error after this long has run. Returning an error
+	// is how a host asks to be restarted.
+	longestStart = time.Second
+	// enoughFalseStarts in a row show that the host is not just waiting for a peer.
+	enoughFalseStarts = 3
+)
+
+func (x *exits) record(b *Boot, e Exit) {
+	x.last, x.longestLife = e, max(x.longestLife, b.age())
+	failedToStart := e.Status != 0 && e.Status != Signalled && (e.Err == nil || b.age() < longestStart)
+	switch {
+	case b.metFault() || b.stopping:
+		x.falseStarts = 0
+		x.ran = x.ran || !failedToStart && b.age() > 0
+	case failedToStart:
+		x.falseStarts++
+	default:
+		x.ran = true
+	}
+}
+
+// neverRan reports whether h has died at every boot, and looks set to go on so.
+func (h *Host) neverRan() bool {
+	x := &h.exits
+	outlivedTheOthers := h.Boot != nil && h.Boot.age() > x.longestLife
+	return !x.watched && !x.ran && x.falseStarts >= enoughFalseStarts && !outlivedTheOthers
+}
+
+// CheckHostsRan fails a run that would pass although one of its hosts never ran.
+func (w *World) CheckHostsRan() {
+	i := slices.IndexFunc(w.hosts, (*Host).neverRan)
+	if i < 0 || w.Kernel.Stopped() {
+		return
+	}
+	h := w.hosts[i]
+	message := fmt.Sprintf("%s died at every boot, with no fault to blame: %v", h.Name, h.exits.last)
+	if lines := h.Output.Lines(); len(lines) > 0 {
+		const shown = 5
+		message += "\nIts last output:\n\t" + strings.Join(lines[max(0, len(lines)-shown):], "\n\t")
+	}
+	w.Kernel.Fail(kernel.PropertyNeverRan, message+"\nIf that is intended, watch its exits with Host.OnExit.")
+}

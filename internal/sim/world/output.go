@@ -1,0 +1,77 @@
+package world
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+const (
+	// KeptOutput is how many bytes of its latest output a host keeps, at least.
+	KeptOutput = 1 << 20
+	// maxLine is the length at which a line that has not ended is cut.
+	maxLine = 64 << 10
+)
+
+// Output is the latest lines that a host has written, over all its boots.
+type Output struct {
+	// newer fills up and takes the place of older, so nothing is ever moved.
+	older, newer []byte
+}
+
+// Add takes whole lines.
+func (o *Output) Add(lines []byte) {
+	if len(o.newer) >= KeptOutput {
+		o.older, o.newer = o.newer, o.older[:0]
+	}
+	o.newer = append(o.newer, lines...)
+}
+
+// Lines returns them oldest first, without their newlines.
+func (o *Output) Lines() (lines []string) {
+	for line := range strings.Lines(string(o.older) + string(o.newer)) {
+		lines = append(lines, strings.TrimSuffix(line, "\n"))
+	}
+	return lines
+}
+
+// Stream is a boot's standard output or standard error.
+type Stream struct {
+	boot    *Boot
+	partial []byte // a line that has yet to end
+}
+
+func (s *Stream) Write(b []byte) (int, error) {
+	end := bytes.LastIndexByte(b, '\n') + 1
+	switch {
+	case end == 0:
+	case len(s.partial) == 0:
+		s.log(b[:end])
+	default:
+		s.partial = append(s.partial, b[:end]...)
+		s.log(s.partial)
+		s.partial = s.partial[:0]
+	}
+	if s.partial = append(s.partial, b[end:]...); len(s.partial) >= maxLine {
+		s.flush()
+	}
+	return len(b), nil
+}
+
+func (s *Stream) flush() {
+	if len(s.partial) > 0 {
+		s.log(append(s.partial, '\n'))
+		s.partial = s.partial[:0]
+	}
+}
+
+func (s *Stream) log(lines []byte) {
+	h, k := s.boot.Host, s.boot.Proc.Kernel
+	h.Output.Add(lines)
+	if k.Recording() {
+		for line := range strings.Lines(string(lines)) {
+			k.Note(kernel.Event{Kind: kernel.KindLog, Host: h.ID, Peer: kernel.NoHost}, strings.TrimSuffix(line, "\n"))
+		}
+	}
+}
