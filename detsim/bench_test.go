@@ -1,6 +1,7 @@
 package detsim_test
 
 import (
+	"context"
 	"fmt"
 	"iter"
 	"net"
@@ -162,4 +163,32 @@ func gossip(env detsim.Env, names []string, received func()) error {
 		}
 	}
 	return err
+}
+
+// BenchmarkContexts has each of many tasks wait for a standard context of its own.
+// An operation cancels one, at an instant of its own, and the task makes another.
+func BenchmarkContexts(b *testing.B) {
+	for _, n := range []int{100, 1000, 10_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			simulate(b, func(t *simtest.T) {
+				env, cancels := t.Env(), make([]context.CancelFunc, n)
+				for i := range cancels {
+					env.Go("waiter", func() {
+						for {
+							ctx, cancel := context.WithCancel(env.Context())
+							cancels[i] = cancel
+							env.Wait(detsim.Forever, detsim.Done(ctx))
+						}
+					})
+				}
+				env.Clock.Sleep(time.Second)
+				b.ResetTimer()
+				for i := range b.N {
+					cancels[i%n]()
+					env.Clock.Sleep(time.Microsecond)
+				}
+				b.StopTimer()
+			})
+		})
+	}
 }

@@ -63,7 +63,7 @@ func TestFailuresShowTheStacksThatMatter(t *testing.T) {
 			failure := mustFail(t, c.property, func(t *simtest.T) {
 				t.Host("a", func(env detsim.Env) error { return c.main(t, env) })
 				t.Env().Wait(detsim.Forever)
-			})
+			}, simtest.EventLimit(100_000))
 			for _, want := range c.want {
 				require.Contains(t, failure.Report, want)
 			}

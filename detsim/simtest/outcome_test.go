@@ -130,7 +130,7 @@ func TestALivelockShowsItsTaskWhereverTheLimitFalls(t *testing.T) {
 		t.Env().Go("one more step", func() {})
 		t.Host("a", spinInPlace)
 		t.Env().Wait(detsim.Forever)
-	})
+	}, simtest.EventLimit(100_000))
 	require.Contains(t, failure.Report, "simtest_test.spinInPlace")
 }
 

@@ -90,6 +90,6 @@ func (k *Kernel) charge(t *Task, ops int64) {
 	}
 	cost := time.Duration(t.unpaid) * opCost << min(t.ops/doublingOps, 24)
 	t.unpaid = 0
-	k.Sleep("a processor, in a loop that never waits", cost)
+	k.Sleep("a processor", cost)
 	t.computedAt = k.now
 }

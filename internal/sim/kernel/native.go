@@ -121,6 +121,15 @@ func (k *Kernel) ParkGoroutine(g unsafe.Pointer, reason string) (next unsafe.Poi
 	return k.successor(t).g
 }
 
+// OnStack runs f, which must not wait, on top of the stack of a task other than
+// the caller. It reports false if that task has yet to start.
+func (k *Kernel) OnStack(t *Task, f func()) bool {
+	if t.co != nil {
+		k.native.runtime.Visit(t.co.g, f)
+	}
+	return t.co != nil
+}
+
 // destroy ends a task of a dead process where it stands.
 func (n *nativeState) destroy(t *Task) {
 	k, g := n.k, t.co.g

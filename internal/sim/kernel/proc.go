@@ -69,8 +69,8 @@ func (k *Kernel) Boot(h *Host) *Proc {
 // Dead reports whether the process has been killed.
 func (p *Proc) Dead() bool { return p.dead }
 
-// Tasks is how many tasks the process has.
-func (p *Proc) Tasks() int { return len(p.tasks) }
+// Tasks lists the live tasks, in no particular order. The caller must not change it.
+func (p *Proc) Tasks() []*Task { return p.tasks }
 
 // Paused reports whether the process is paused.
 func (p *Proc) Paused() bool { return p.paused }

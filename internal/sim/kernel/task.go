@@ -19,14 +19,17 @@ const (
 type Task struct {
 	// Native is what the Bridge keeps about the task.
 	Native unsafe.Pointer
+	// Origin is the return address of the go statement that started it, or zero.
+	Origin uintptr
 
-	proc  *Proc
-	co    *coroutine
-	links *link // the wait lists that it has joined
-	id    int64
-	rank  int64 // under the priority strategy; zero until it is drawn
-	state taskState
-	panic any // what it was panicking with when it last waited
+	proc   *Proc
+	co     *coroutine
+	links  *link // the wait lists that it has joined
+	id     int64
+	parent int64 // the id of the task that started it, or zero
+	rank   int64 // under the priority strategy; zero until it is drawn
+	state  taskState
+	panic  any // what it was panicking with when it last waited
 
 	// Its operations in the instant computedAt, and those not yet charged for.
 	computedAt  time.Duration
@@ -51,6 +54,9 @@ func (p *Proc) Go(name string, f func()) *Task {
 		return t
 	}
 	k.admitTask()
+	if k.current != nil {
+		t.parent = k.current.id
+	}
 	k.nextTask++
 	k.liveTasks++
 	t.id, t.slot, t.alarm.task = k.nextTask, len(p.tasks), t
@@ -64,6 +70,23 @@ func (t *Task) Proc() *Proc { return t.proc }
 
 // Name is what the task was started as.
 func (t *Task) Name() string { return t.name }
+
+// ID numbers the run's tasks from 1, in the order in which they were started.
+func (t *Task) ID() int64 { return t.id }
+
+// Parent is the ID of the task that started t, or zero.
+func (t *Task) Parent() int64 { return t.parent }
+
+// Body is the function that the task runs.
+func (t *Task) Body() func() { return t.body }
+
+// WaitingFor is the reason that the task gave to Park, or "" if it is not parked.
+func (t *Task) WaitingFor() string {
+	if t.state != taskParked {
+		return ""
+	}
+	return t.reason
+}
 
 // Done reports whether the task has ended.
 func (t *Task) Done() bool { return t.state == taskDone }

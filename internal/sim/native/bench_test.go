@@ -71,3 +71,35 @@ func BenchmarkWaitingGoroutines(b *testing.B) {
 		})
 	}
 }
+
+// Each operation takes whichever entry a range produces first, and replaces it.
+func BenchmarkFirstEntry(b *testing.B) {
+	for _, n := range []int{1000, 10_000, 100_000} {
+		b.Run(fmt.Sprint("map/", n), func(b *testing.B) {
+			require.Nil(b, trial{settings: plainest}.run(b, func(s sim) {
+				m := pointerMap(n)
+				s.Kernel.Outside(b.ResetTimer)
+				for range b.N {
+					for key := range m {
+						delete(m, key)
+						break
+					}
+					m[&node{}] = 0
+				}
+			}).Failure)
+		})
+		b.Run(fmt.Sprint("sync.Map/", n), func(b *testing.B) {
+			require.Nil(b, trial{settings: plainest}.run(b, func(s sim) {
+				m, _ := filledSyncMap(n)
+				s.Kernel.Outside(b.ResetTimer)
+				for range b.N {
+					for key := range m.Range {
+						m.Delete(key)
+						break
+					}
+					m.Store(&node{}, 0)
+				}
+			}).Failure)
+		})
+	}
+}

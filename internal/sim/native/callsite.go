@@ -4,41 +4,41 @@ import (
 	"fmt"
 	"path"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dst/dst/internal/sim/kernel"
-	"github.com/dst/dst/internal/sim/module"
 )
 
 // callSite is a place in the program from which a hook is called.
 type callSite struct {
-	pc                 uintptr
-	position, taskName string
-	point              kernel.SwitchPoint
-	inRuntime          bool
-	// switchable says that a task may be preempted here.
-	switchable bool
+	*line
+	pc       uintptr
+	frame    runtime.Frame
+	taskName string // of a goroutine that is started here
+	reach    reach
+	// inRuntime says that the runtime calls for purposes of its own.
+	inRuntime bool
+	// onBehalf says that the code here, such as WaitGroup.Done, only acts for its
+	// caller, which is the place that counts. The lock that such code takes may be
+	// its own: a context's or a Once's.
+	onBehalf, inContext, inOnce bool
 }
 
-// unswitchable lists the packages, with those below them, whose operations are
-// not preempted. The simulator's own code relies on running undisturbed. The
-// others fill process-wide caches under locks on first use.
-var unswitchable = []string{
-	module.Path + "/internal", module.Path + "/detsim", module.Path + "/buggify", module.Path + "/raft", module.Path + "/workloads",
-	"google.golang.org/protobuf", "github.com/golang/protobuf", "github.com/gogo/protobuf",
-	"github.com/prometheus", "go.opentelemetry.io", "go.opencensus.io",
-	"github.com/hashicorp/go-metrics", "github.com/armon/go-metrics", "github.com/hashicorp/go-msgpack",
-	"github.com/ugorji/go", "github.com/stretchr/testify",
+// line is what all the call sites on one line share, as inlined copies do.
+type line struct {
+	point kernel.SwitchPoint
+	// The line has begun so many ranges over maps since this event of this run.
+	ranges, event, run uint64
+	hash               uint64
 }
 
 var (
 	sites  = map[uintptr]*callSite{}
-	recent [1024]*callSite
+	recent [4096]*callSite
+	lines  = map[string]*line{}
 )
 
+// siteAt returns the site of the call whose return address is pc.
 func siteAt(pc uintptr) *callSite {
 	slot := &recent[pc%uintptr(len(recent))]
 	if s := *slot; s != nil && s.pc == pc {
@@ -51,48 +51,48 @@ func siteAt(pc uintptr) *callSite {
 	return *slot
 }
 
-func newSite(pc uintptr) *callSite {
-	// The address is that of the instruction after the call.
-	f := runtime.FuncForPC(pc - 1)
-	file, line := f.FileLine(pc - 1)
-	pkg := packageOf(f.Name())
-	s := &callSite{pc: pc, position: fmt.Sprintf("%s:%d", path.Base(file), line), inRuntime: pkg == "runtime"}
-	s.point.Position = s.position
-	s.taskName = "go " + s.position
-	if f.Name() == "time.goFunc" || strings.HasPrefix(f.Name(), "context.(*afterFuncCtx)") {
-		s.taskName = pkg + ".AfterFunc"
+// maxBehalf bounds the frames that callerAt looks through.
+const maxBehalf = 16
+
+// callerAt is siteAt for a call that is under way, but looks through code that
+// acts on behalf of its caller.
+func callerAt(pc uintptr) *callSite {
+	s := siteAt(pc)
+	for i := 0; s.onBehalf && i < maxBehalf; i++ {
+		if pc = rt.Caller(pc); pc == 0 {
+			break
+		}
+		s = siteAt(pc)
 	}
-	s.switchable = strings.HasSuffix(file, "_test.go") || !standard(pkg) && !within(pkg, unswitchable...)
 	return s
 }
 
-// packageOf returns the import path in a function's full name.
-func packageOf(function string) string {
-	function, _, _ = strings.Cut(function, "[")
-	dir, last := path.Split(function)
-	last, _, _ = strings.Cut(last, ".")
-	return dir + strings.ReplaceAll(last, "%2e", ".")
-}
-
-func within(pkg string, roots ...string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool {
-		return pkg == root || strings.HasPrefix(pkg, root+"/") || pkg == root+"_test"
-	})
-}
-
-// standard reports whether pkg is in the standard library. A path without a
-// dot may also be a module of the user's.
-func standard(pkg string) bool {
-	first, _, _ := strings.Cut(pkg, "/")
-	return !strings.Contains(first, ".") && !within(pkg, modules()...)
-}
-
-var modules = sync.OnceValue(func() []string {
-	paths := []string{"main", "command-line-arguments"}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			paths = append(paths, m.Path)
+func newSite(pc uintptr) *callSite {
+	s := &callSite{pc: pc, onBehalf: true}
+	// With an address after it, one address yields all the calls inlined there.
+	frames := runtime.CallersFrames([]uintptr{pc, 0})
+	for more := true; more && s.onBehalf; {
+		var f runtime.Frame
+		if f, more = frames.Next(); f.Function == "" {
+			break
 		}
+		pkg := packageOf(f.Function)
+		if f.Function == "time.goFunc" || strings.HasPrefix(f.Function, "context.(*afterFuncCtx)") {
+			s.taskName = pkg + ".AfterFunc"
+		}
+		s.frame, s.reach, s.inRuntime = f, reachOf(pkg, f.File), pkg == "runtime"
+		s.onBehalf = pkg == "sync" || pkg == "internal/sync" || pkg == "context" || pkg == "time" || f.File == "<autogenerated>"
+		s.inContext = s.inContext || pkg == "context"
+		s.inOnce = s.inOnce || strings.HasPrefix(f.Function, "sync.(*Once)")
 	}
-	return paths
-})
+	position := fmt.Sprintf("%s:%d", path.Base(s.frame.File), s.frame.Line)
+	if lines[position] == nil {
+		lines[position] = &line{point: kernel.SwitchPoint{Position: position}, hash: kernel.HashString(position)}
+	}
+	if s.line = lines[position]; s.taskName == "" {
+		s.taskName = "go " + position
+	}
+	return s
+}
+
+func (s *callSite) position() string { return s.point.Position }

@@ -2,7 +2,6 @@ package native
 
 import (
 	"runtime"
-	"strings"
 
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/module"
@@ -12,7 +11,7 @@ import (
 // escape fails the run before the operation happens.
 func escape(op, target string) {
 	k := sim.k
-	if sim.options.AllowRealIO || k.Describing() || currentProcess().serves(op) || fromHarness() {
+	if sim.options.AllowRealIO || k.Describing() || currentProcess().serves(op) || fromTesting() {
 		return
 	}
 	if target != "" {
@@ -23,19 +22,22 @@ func escape(op, target string) {
 	k.Exit()
 }
 
-// fromHarness reports whether package testing or the simulator, and not the
-// code under test, made the call into the standard library that is under way.
-func fromHarness() (harness bool) {
+// fromTesting reports whether package testing made the call into the standard
+// library that is under way, as for the TempDir of the enclosing test.
+//
+// Nothing else is excused. The simulator does its own I/O with the hooks off, so
+// every simulated goroutine was started by the code under test, even one that has
+// only the standard library's frames, as the one that dials for http.Get has.
+func fromTesting() (testing bool) {
 	detached(func() {
 		for _, f := range callers() {
 			pkg := packageOf(f.Function)
-			if harness = within(pkg, "testing"); harness || !standard(pkg) {
-				harness = harness || within(pkg, module.Path+"/internal", module.Path+"/detsim/simtest") && !strings.HasSuffix(f.File, "_test.go")
+			if testing = pkg == "testing"; testing || !standard(pkg) {
 				return
 			}
 		}
 	})
-	return harness
+	return testing
 }
 
 // keepFinalizer drops all but the standard library's, as the language allows:

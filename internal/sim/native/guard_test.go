@@ -49,6 +49,7 @@ func TestTheRealWorldIsOutOfBounds(t *testing.T) {
 		"opens a real socket, which":     func() { _, _ = syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0) },
 		"asks real DNS (localhost)":      func() { _, _ = net.LookupHost("localhost") },
 		"DNS (localhost), which no seed": func() { _, _ = net.ResolveTCPAddr("tcp", "localhost:1") },
+		"os.Chtimes":                     func() { _ = os.Chtimes(old, time.Time{}, time.Time{}) },
 		"starts a real process":          func() { _, _ = os.StartProcess(fresh, nil, &os.ProcAttr{}) },
 	} {
 		f := fails(t, kernel.PropertyEscape, func(s sim) {
@@ -65,6 +66,23 @@ func TestTheRealWorldIsOutOfBounds(t *testing.T) {
 	info, err := os.Stat(old)
 	require.NoError(t, err)
 	assert.Zero(t, info.Size())
+}
+
+func TestAGoroutineThatTheStandardLibraryStartsIsGuarded(t *testing.T) {
+	simtest.RequireNative(t)
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the request got out") }))
+	defer server.Close()
+	name := filepath.Join(t.TempDir(), "made")
+	for _, escape := range []func(){
+		func() { _, _ = (&http.Client{Transport: new(http.Transport)}).Get(server.URL) },
+		func() { go os.Mkdir(name, 0o777) }, //nolint:errcheck // The goroutine must have no frame of ours.
+	} {
+		fails(t, kernel.PropertyEscape, func(sim) {
+			escape()
+			settle()
+		})
+	}
+	require.NoDirExists(t, name)
 }
 
 func TestHarmlessCallsPass(t *testing.T) {

@@ -5,33 +5,47 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
-// lock mirrors a sync.Mutex or sync.RWMutex for as long as some task holds it.
-// A task first gets this lock, waiting if need be, and then takes the real one,
-// which is free. So no task ever waits inside the real lock, where a crash would
-// leave it for good.
+// lock mirrors a sync.Mutex or sync.RWMutex for as long as some task holds it or
+// waits for it. A task first gets this lock, waiting if need be, and then takes
+// the real one, which is free. So no task ever waits inside the real lock, where a
+// crash would leave it for good.
+//
+// Waiters are served as in package sync. A Mutex is an RWMutex with only writers.
 type lock struct {
-	addr    unsafe.Pointer
-	holds   []hold // one, unless all are readers
-	waiters kernel.WaitList
+	addr  unsafe.Pointer
+	holds []hold // one, unless all are readers
+	// pending is the writer that waits for the readers to leave. It keeps out new
+	// readers and other writers.
+	pending *task
+	// When a writer unlocks, all the waiting readers get in. The first waiting
+	// writer is only woken to try again, unless it is starving.
+	readers, writers []*task
+	starving         bool
 
 	collision, older, newer *lock // see lockTable
 }
+
+// starvedAfter is how long a writer that was woken in vain must have waited, to be
+// handed the lock next time.
+const starvedAfter = time.Millisecond
 
 // hold is one task's hold on a lock, or its request for one.
 type hold struct {
 	task *kernel.Task // nil for an invariant or a timer
 	how  int          // abi.HoldMutex or the like
-	pc   uintptr
+	at   *callSite
 	// shared says that the lock may guard state that other hosts and later runs
-	// share, as a package-level lock does. The task is not preempted while it
-	// holds one, so that a crash cannot leave that state half changed.
-	shared bool
+	// share. The task is not preempted while it holds one, so that a crash cannot
+	// leave that state half changed. Global is the case of a package-level lock in
+	// code that could otherwise be preempted.
+	shared, global bool
 }
 
 var lockNames = [...]string{
@@ -40,11 +54,23 @@ var lockNames = [...]string{
 
 // newHold begins an attempt to lock, which is a switch point.
 func newHold(addr unsafe.Pointer, how int, pc uintptr) hold {
-	h := hold{task: sim.k.Current(), how: how, pc: pc}
-	if sim.switchOdds != 0 {
-		if h.shared = !siteAt(pc).switchable || rt.Static(addr); !h.shared {
-			switchPoint(pc)
-		}
+	direct := siteAt(pc)
+	h := hold{task: sim.k.Current(), how: how, at: direct, shared: true}
+	if direct.onBehalf {
+		h.at = callerAt(pc)
+	}
+	t := switchableAt(h.at)
+	if t == nil || direct.inOnce && !currentProcess().ownGlobals {
+		return h
+	}
+	h.global = sharedBetweenRuns(addr, h.at)
+	h.shared = h.global || direct.inContext
+	unshared := t.compute(1)
+	// Taking one package-level lock under another is how deadlocks begin, and
+	// seldom how a cache is filled.
+	nested := h.global && t.globalLocks > 0 && t.globalLocks == t.sharedLocks && t.firstUse == nil
+	if sim.switchOdds != 0 && (unshared && !h.global || nested) {
+		maySwitch(h.at)
 	}
 	return h
 }
@@ -56,9 +82,25 @@ func acquire(addr unsafe.Pointer, how int, pc uintptr) {
 		return
 	}
 	mustBeAbleToWait()
-	t := taskOf(h.task)
-	for t.awaited, t.entering, t.wanted = l, l, h; t.awaited != nil; {
-		sim.k.Wait(&l.waiters, lockNames[how])
+	t, since := taskOf(h.task), sim.k.Now()
+	t.awaited, t.wanted = l, h
+	switch {
+	case how == abi.HoldRead:
+		l.readers = append(l.readers, t)
+	case !l.excludesWriters() && !l.starving:
+		l.pending = t
+	default:
+		l.writers = append(l.writers, t)
+	}
+	for t.awaited != nil {
+		if sim.k.Park(lockNames[how]); len(l.writers) == 0 || l.writers[0] != t {
+			continue
+		}
+		if l.excludesWriters() {
+			l.starving = sim.k.Now()-since > starvedAfter
+		} else {
+			l.admitWriter()
+		}
 	}
 	t.entering = nil
 }
@@ -68,31 +110,60 @@ func tryAcquire(addr unsafe.Pointer, how int, pc uintptr) bool {
 	return sim.locks.get(addr).tryGrant(h)
 }
 
-// tryGrant makes a reader wait behind a writer, as sync.RWMutex does, unless
-// that reader cannot wait.
+func (l *lock) writeLocked() bool { return len(l.holds) > 0 && l.holds[0].how != abi.HoldRead }
+
+func (l *lock) excludesWriters() bool { return l.pending != nil || l.writeLocked() }
+
+// tryGrant lets code that cannot wait, and changes nothing, pass those who do.
 func (l *lock) tryGrant(h hold) bool {
-	if !l.admits(h) || !l.waiters.Empty() && h.task != nil && !sim.k.Describing() {
+	free := len(l.holds) == 0 || h.how == abi.HoldRead && !l.writeLocked()
+	if !free || l.pending != nil && h.task != nil && !sim.k.Describing() {
 		return false
 	}
 	l.grant(h)
 	return true
 }
 
-func (l *lock) admits(h hold) bool {
-	return len(l.holds) == 0 || h.how == abi.HoldRead && l.holds[0].how == abi.HoldRead
-}
-
 func (l *lock) grant(h hold) {
 	l.holds = append(l.holds, h)
-	if h.shared {
-		taskOf(h.task).sharedLocks++
+	h.count(1)
+}
+
+func (h *hold) count(change int) {
+	if !h.shared {
+		return
+	}
+	t := taskOf(h.task)
+	if t.sharedLocks += change; t.sharedLocks == 0 {
+		t.sharedOps = 0
+	}
+	if h.global {
+		t.globalLocks += change
+	}
+}
+
+// grantWaiter gives the lock to a task that takes the real one when it next runs.
+func (l *lock) grantWaiter(t *task) {
+	l.grant(t.wanted)
+	t.awaited, t.entering = nil, l
+	t.wanted.task.Wake()
+}
+
+// admitWriter moves the first writer on, when no other writer is in its way.
+func (l *lock) admitWriter() {
+	t := l.writers[0]
+	l.writers, l.starving = l.writers[1:], false
+	if len(l.holds) == 0 {
+		l.grantWaiter(t)
+	} else {
+		l.pending = t
 	}
 }
 
 // release ignores a lock that was taken outside the simulation.
 func release(addr unsafe.Pointer, pc uintptr) {
 	l := sim.locks.find(addr)
-	if l == nil {
+	if l == nil || len(l.holds) == 0 {
 		return
 	}
 	i := 0
@@ -105,40 +176,50 @@ func release(addr unsafe.Pointer, pc uintptr) {
 	}
 	shared := l.holds[i].shared
 	l.drop(i)
-	l.handOver()
+	l.serve()
 	if sim.switchOdds != 0 && !shared {
-		switchPoint(pc)
+		switchPoint(nil, pc)
 	}
 }
 
 func (l *lock) drop(i int) {
-	if h := &l.holds[i]; h.shared {
-		taskOf(h.task).sharedLocks--
-	}
+	l.holds[i].count(-1)
 	last := len(l.holds) - 1
 	l.holds[i], l.holds[last] = l.holds[last], hold{}
 	l.holds = l.holds[:last]
 }
 
-// handOver serves waiters in order. A real mutex lets a newcomer overtake them,
-// but only for a millisecond, and that newcomer could as well have come first.
-func (l *lock) handOver() {
-	for waiter := l.waiters.First(); waiter != nil; waiter = l.waiters.First() {
-		t := taskOf(waiter)
-		if !l.admits(t.wanted) {
-			break
-		}
-		l.grant(t.wanted)
-		t.awaited = nil
-		waiter.Wake()
+// serve lets in, or wakes, those whom nothing keeps out any more.
+func (l *lock) serve() {
+	if t := l.pending; t != nil && len(l.holds) == 0 {
+		l.pending = nil
+		l.grantWaiter(t)
 	}
-	if len(l.holds) == 0 {
+	if l.excludesWriters() {
+		return
+	}
+	for _, t := range l.readers {
+		l.grantWaiter(t)
+	}
+	switch l.readers = nil; {
+	case l.starving:
+		l.admitWriter()
+	case len(l.writers) > 0:
+		l.writers[0].wanted.task.Wake()
+	case len(l.holds) == 0:
 		sim.locks.remove(l)
 	}
 }
 
-// reap unlocks on behalf of dead tasks, and of invariants that were unwound.
+// reap forgets dead waiters, and unlocks on behalf of dead tasks and of invariants
+// that were unwound.
 func (l *lock) reap() {
+	dead := func(t *task) bool { return t.wanted.task.Proc().Dead() }
+	if l.pending != nil && dead(l.pending) {
+		l.pending = nil
+	}
+	l.starving = l.starving && !dead(l.writers[0])
+	l.readers, l.writers = slices.DeleteFunc(l.readers, dead), slices.DeleteFunc(l.writers, dead)
 	for i := len(l.holds) - 1; i >= 0; i-- {
 		h := l.holds[i]
 		if h.task != nil && !h.task.Proc().Dead() {
@@ -149,7 +230,7 @@ func (l *lock) reap() {
 		}
 		l.drop(i)
 	}
-	l.handOver()
+	l.serve()
 }
 
 func unlock(addr unsafe.Pointer, how int) {
@@ -164,13 +245,16 @@ func unlock(addr unsafe.Pointer, how int) {
 }
 
 func (l *lock) describe() string {
+	if len(l.holds) == 0 {
+		return "which has just been unlocked"
+	}
 	var holders []string
 	for _, h := range l.holds {
 		who := "the scheduler"
 		if h.task != nil {
 			who = fmt.Sprintf("task %q of %s", h.task.Name(), h.task.Proc().Host.Name)
 		}
-		holders = append(holders, who+" since "+siteAt(h.pc).position)
+		holders = append(holders, who+" since "+h.at.position())
 	}
 	return "held by " + strings.Join(holders, " and ")
 }

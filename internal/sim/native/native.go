@@ -57,8 +57,9 @@ type simulation struct {
 
 	switchOdds int // the task is preempted at one in this many switch points
 	switches   kernel.Rand
+	slow       map[*kernel.Host]*slowness
 	describing kernel.Rand // serves random numbers inside Kernel.Describe
-	order      mapOrder
+	order      kernel.Rand // seeds the order of maps
 	locks      lockTable
 	queues     queueTable
 }
@@ -66,6 +67,7 @@ type simulation struct {
 var (
 	running sync.Mutex
 	sim     *simulation // the one that is running
+	runs    uint64      // tells one from the next
 	install sync.Once
 	// stuck is the failure of a run that never ended, whose goroutines would
 	// mistake a later run for theirs.
@@ -87,8 +89,9 @@ func Run(w *world.World, options Options, main func(*world.Boot)) kernel.Result 
 	}
 	install.Do(func() { *rt.Hooks = hooks() })
 	k := w.Kernel
-	s := &simulation{k: k, options: options, queues: queueTable{}}
-	s.order.salt = k.Stream("map order")
+	s := &simulation{k: k, options: options, queues: queueTable{}, slow: map[*kernel.Host]*slowness{}}
+	runs++
+	s.order = k.Stream("map order")
 	s.locks.grow()
 	s.chooseStrategy()
 	k.UseRuntime(rt, s)
@@ -115,7 +118,9 @@ func detached(f func()) {
 
 func hooks() abi.Hooks {
 	return abi.Hooks{
-		Go: spawn, Block: block, Ready: ready, SwitchPoint: switchPoint, Gosched: gosched, Coroutine: adoptCoroutine,
+		Go: spawn, Block: block, Ready: ready, Gosched: gosched, Coroutine: adoptCoroutine,
+		SwitchPoint: switchPoint, ChannelOp: channelOp, Poll: poll,
+		Fatal: fatal, Traceback: traceback, NumGoroutine: numGoroutine,
 		Process:  func() any { return currentProcess() },
 		NextGoIn: func(p any) { sim.nextGoIn = p.(*process) },
 		Acquire:  acquire, TryAcquire: tryAcquire, Release: release,

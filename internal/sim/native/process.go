@@ -17,11 +17,12 @@ import (
 
 // process is what a real process has to itself, for one boot of a host.
 type process struct {
-	proc    *kernel.Proc
-	boot    *world.Boot
-	clock   *simclock.Device
-	random  kernel.Rand
-	globals *globals.Set // nil if it has only the real ones
+	proc     *kernel.Proc
+	boot     *world.Boot
+	clock    *simclock.Device
+	random   kernel.Rand
+	globals  *globals.Set // nil if it has only the real ones
+	slowness *slowness    // nil unless this run slows the host
 
 	pools      map[unsafe.Pointer]*[]any
 	coroutines []unsafe.Pointer // of iter.Pull; some may have ended
@@ -38,6 +39,7 @@ func (s *simulation) processOf(proc *kernel.Proc) *process {
 	b := world.BootOf(proc)
 	p := &process{proc: proc, boot: b, clock: b.Host.Clock, pools: map[unsafe.Pointer]*[]any{}}
 	p.random = s.k.Stream("native", proc.Host.Name).Split(uint64(b.Number))
+	p.slowness = s.slownessOf(proc.Host)
 	p.slog.Store(b.Log)
 	proc.Native = unsafe.Pointer(p)
 	s.processes = append(s.processes, p)
@@ -90,6 +92,13 @@ func exit(code int) {
 		p.boot.Exit(code)
 	}
 	k.Exit()
+}
+
+// fatal stands in for an error that would end the real process, and that no
+// recover can stop.
+func fatal(message string) {
+	sim.k.FailHere(kernel.PropertyPanic, "fatal error: "+message)
+	sim.k.Exit()
 }
 
 func hostname() string { return currentProcess().proc.Host.Name }

@@ -32,31 +32,26 @@ func inFirstUse() bool {
 	return (t == nil || t.Native != nil) && taskOf(t).firstUse != nil
 }
 
-// mapOrder decides where a range over a map starts. It hashes the number of events
-// so far. A stream would be shifted by code that ranges over maps to fill a shared
-// cache, which only the first run in a test binary does.
-type mapOrder struct {
-	salt   kernel.Rand
-	event  uint64
-	ranges uint64 // since that event
-}
-
-// retryAfter is how many ranges between two events show a loop that is waiting
-// for a different order.
-const retryAfter = 1 << 16
-
-func orderOfMap() uint64 {
-	o := &sim.order
+// orderOfMap decides the order of a range over a map that begins at pc, or at no
+// known place if that is zero.
+//
+// It hashes the number of events so far, the line, and how many ranges that line
+// has begun since the last event. A stream would be shifted by code that ranges
+// over maps to fill a shared cache, which only the first run in a test binary does.
+func orderOfMap(pc uintptr) uint64 {
 	if inFirstUse() || sim.k.Describing() {
 		return 0
 	}
-	if event := sim.k.Events(); event != o.event {
-		o.event, o.ranges = event, 0
+	l, event := &unknownLine, sim.k.Events()
+	if pc != 0 {
+		l = callerAt(pc).line
 	}
-	o.ranges++
-	r := o.salt.Split(o.event)
-	if o.ranges > retryAfter {
-		r = r.Split(o.ranges)
+	if l.run != runs || l.event != event {
+		l.run, l.event, l.ranges = runs, event, 0
 	}
+	l.ranges++
+	r := sim.order.Split(event).Split(l.hash + l.ranges)
 	return r.Uint64()
 }
+
+var unknownLine line

@@ -12,8 +12,10 @@ import (
 
 // task is what native mode keeps about a kernel task, made when first needed.
 type task struct {
-	// sharedLocks counts the locks that it holds with hold.shared set.
-	sharedLocks int
+	// sharedLocks and globalLocks count the locks that it holds with those fields
+	// of hold set, and sharedOps its operations since it took the first.
+	sharedLocks, globalLocks int
+	sharedOps                int64
 	// firstUse replaces the host's random stream inside a shared sync.Once.
 	firstUse *kernel.Rand
 
@@ -43,11 +45,27 @@ func spawn(f func(), pc uintptr) bool {
 	if at.inRuntime {
 		return false
 	}
+	name := at.taskName
+	if at.onBehalf {
+		if at = callerAt(pc); !strings.HasSuffix(name, ".AfterFunc") {
+			name = at.taskName
+		}
+	}
 	p := sim.nextGoIn
 	if sim.nextGoIn = nil; p == nil {
 		p = currentProcess()
 	}
-	p.proc.Go(at.taskName, f)
+	if body := f; sim.switchOdds != 0 && switchableAt(at) != nil {
+		// The goroutine may be slow to start, even if it has no switch point.
+		f = func() {
+			if switchableAt(at) != nil {
+				maySwitch(at)
+			}
+			body()
+		}
+	}
+	p.proc.Go(name, f).Origin = at.pc
+	switchPoint(nil, at.pc)
 	return true
 }
 
@@ -108,7 +126,7 @@ func (s *simulation) Waiting(t *kernel.Task, reason string) string {
 	for _, c := range rt.Channels() {
 		origin := "outside the simulation"
 		if c.MadeAt != 0 {
-			origin = "at " + siteAt(c.MadeAt).position
+			origin = "at " + siteAt(c.MadeAt).position()
 		}
 		channels = append(channels, fmt.Sprintf("chan %s made %s", c.Elem, origin))
 	}

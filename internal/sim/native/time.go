@@ -12,11 +12,13 @@ func now() (wall, monotonic int64) {
 	return clock.Now().UnixNano(), int64(clock.Monotonic())
 }
 
-func sleep(d int64) {
-	if d > 0 {
-		mustBeAbleToWait()
-		currentProcess().clock.SleepFor("time.Sleep", time.Duration(d))
+func sleep(d int64, pc uintptr) {
+	if d <= 0 {
+		switchPoint(nil, pc)
+		return
 	}
+	mustBeAbleToWait()
+	currentProcess().clock.SleepFor("time.Sleep", time.Duration(d))
 }
 
 // timer is a time.Timer or time.Ticker, on the clock of the host that made it.
@@ -71,9 +73,16 @@ func stopTimer(handle unsafe.Pointer) bool {
 	return pending
 }
 
+// pollTimer precedes a receive from a timer's channel. As in Go, a timer that is
+// due fires then, however late it would otherwise have been.
 func pollTimer(handle unsafe.Pointer) {
-	if t := (*timer)(handle); t.dormant && t.period > 0 && t.live() {
+	switch t := (*timer)(handle); {
+	case !t.live() || sim.k.Describing():
+	case t.dormant && t.period > 0:
 		t.armNextTick()
+	case t.entry.Armed() && t.when <= t.owner.clock.Monotonic() && sim.k.Current() != nil:
+		sim.k.Disarm(&t.entry)
+		t.fire()
 	}
 }
 

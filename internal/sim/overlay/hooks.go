@@ -9,7 +9,7 @@ func hooks(minor int) []hook {
 }
 
 func schedulerHooks() []hook {
-	const switchPoint = `if detsimSwitching && getg().detsim { DetsimHooks.SwitchPoint(sys.GetCallerPC()) }`
+	const switchPoint = `if getg().detsim { if detsimChannelOps--; detsimChannelOps < 0 { DetsimHooks.ChannelOp(sys.GetCallerPC()) } }`
 	const resumed = `if getg().detsim { detsimResumed() }`
 	return in("runtime",
 		addFields("g", `detsim, detsimBlocked, detsimWaiting bool; detsimStray atomic.Bool; detsimTask unsafe.Pointer; detsimStart func(); detsimGlobals *Globals`),
@@ -26,6 +26,8 @@ func schedulerHooks() []hook {
 		before("gcAssistAlloc", `if getg().detsimWaiting { return }`),
 		// Whichever goroutine starts a collection starts its workers and waits for them.
 		before("gcStart", `if getg().detsimWaiting { return }; if getg().detsim { detsimAttach(false); defer detsimAttach(true) }`),
+		before("Stack", `if getg().detsim { return copy($buf, DetsimHooks.Traceback($all)) }`),
+		before("NumGoroutine", `if getg().detsim { return DetsimHooks.NumGoroutine() }`),
 		wrap("newcoro"),
 		before("corostart", resumed),
 		after("coroswitch", resumed),
@@ -48,9 +50,9 @@ func schedulerHooks() []hook {
 func timeHooks() []hook {
 	return in("runtime",
 		addFields("timer", `detsim unsafe.Pointer`),
-		before("time_runtimeNow", `if getg().detsim { return detsimNow() }`),
-		before("time_runtimeNano", `if getg().detsim { return detsimNano() }`),
-		before("timeSleep", `if getg().detsim { DetsimHooks.Sleep($ns); return }`),
+		before("time_runtimeNow", `if getg().detsim { DetsimHooks.Poll(sys.GetCallerPC()); return detsimNow() }`),
+		before("time_runtimeNano", `if getg().detsim { DetsimHooks.Poll(sys.GetCallerPC()); return detsimNano() }`),
+		before("timeSleep", `if getg().detsim { DetsimHooks.Sleep($ns, sys.GetCallerPC()); return }`),
 		before("newTimer", `if getg().detsim { return detsimNewTimer($when, $period, $f, $arg, $c) }`),
 		before("stopTimer", `if $t.detsim != nil { return detsimStopTimer($t) }`),
 		before("resetTimer", `if getg().detsim { return detsimResetTimer($t, $when, $period) }; $t.detsim = nil`),
@@ -82,7 +84,11 @@ func mapHooks(minor int) []hook {
 			after("Iter.Init", `$it.detsimInit()`),
 			before("Iter.Next", `if $it.dirIdx == detsimFromLog { $it.detsimNext(); return }`),
 		),
+		in("runtime", before("mapIterStart", `if getg().detsim && $m != nil && $m.Used() != 0 { detsimRangeAt = sys.GetCallerPC() }`)),
 		in("internal/sync",
+			addFields("HashTrieMap", `detsimKeys atomic.Pointer[detsimKeys[K]]`),
+			replace("HashTrieMap.LoadOrStore", "newEntryNode", "ht.detsimNewEntry"),
+			replace("HashTrieMap.Swap", "newEntryNode", "ht.detsimNewEntry"),
 			addFields("entry", `detsimSerial uint64`),
 			wrap("newEntryNode"),
 			before("HashTrieMap.Range", `if $ht.detsimRange($yield) { return }`),
@@ -95,7 +101,15 @@ func syncHooks() []hook {
 	onceFunc := func(name, results, ret string) hook {
 		return before(name, `if !detsimActive() { g := $f; $f = func() `+results+` { defer detsimFirstUse(g)(); `+ret+` g() } }`)
 	}
-	return in("sync",
+	switchPoints := []hook{
+		before("Once.Do", `detsimSwitchPoint($o)`),
+		before("Cond.Signal", `detsimSwitchPoint($c)`),
+		before("Cond.Broadcast", `detsimSwitchPoint($c)`),
+	}
+	for _, method := range []string{"Load", "Store", "Clear", "LoadOrStore", "LoadAndDelete", "Delete", "Swap", "CompareAndSwap", "CompareAndDelete", "Range"} {
+		switchPoints = append(switchPoints, before("Map."+method, `detsimSwitchPoint($m)`))
+	}
+	return in("sync", append(switchPoints,
 		wrap("Mutex.Lock"), wrap("Mutex.TryLock"), wrap("Mutex.Unlock"),
 		wrap("RWMutex.Lock"), wrap("RWMutex.TryLock"), wrap("RWMutex.Unlock"),
 		wrap("RWMutex.RLock"), wrap("RWMutex.TryRLock"), wrap("RWMutex.RUnlock"),
@@ -111,7 +125,7 @@ func syncHooks() []hook {
 		onceFunc("OnceValues", "(T1, T2)", "return"),
 		before("Pool.Get", `if detsimActive() { return $p.detsimGet() }`),
 		before("Pool.Put", `if detsimActive() { $p.detsimPut($x); return }`),
-	)
+	)...)
 }
 
 func randomHooks() []hook {
@@ -146,6 +160,7 @@ func hostHooks() []hook {
 			before("Hostname", `if host := detsimHostname(); host != "" { return host, nil }`),
 		),
 		in("context",
+			before("cancelCtx.Err", `detsimLook()`),
 			addFields("afterFuncCtx", `detsimOwner any`),
 			replace("AfterFunc", "a.cancelCtx", "a.detsimOwn()"),
 			replace("afterFuncCtx.cancel", "a.f", "a.detsimFunc()"),
@@ -169,10 +184,10 @@ func guardHooks() []hook {
 			files = append(files, before(owner+op, `detsimEscape("changes real files with os.`+owner+op+`", $newname)`))
 		}
 	}
-	for _, op := range []string{"Truncate", "Chmod", "Root.RemoveAll", "Root.MkdirAll"} {
+	for _, op := range []string{"Truncate", "Chmod", "Chown", "Lchown", "Chtimes", "Root.Chmod", "Root.Chown", "Root.Lchown", "Root.Chtimes", "Root.RemoveAll", "Root.MkdirAll"} {
 		files = append(files, before(op, `detsimEscape("changes real files with os.`+op+`", $name)`))
 	}
-	for _, op := range []string{"Write", "WriteAt", "ReadFrom", "Truncate"} {
+	for _, op := range []string{"Write", "WriteAt", "ReadFrom", "Truncate", "Chmod", "Chown"} {
 		files = append(files, before("File."+op, `$f.detsimWrite()`))
 	}
 	return slices.Concat(

@@ -9,7 +9,7 @@ import "unsafe"
 
 // Revision changes whenever a hook's behavior does, so that the command
 // refuses a library that expects the old one.
-const Revision = 1
+const Revision = 2
 
 // The ways to hold a lock.
 const (
@@ -31,10 +31,19 @@ type Hooks = struct {
 	// a mispredicted return.
 	Block func(g unsafe.Pointer, reason string) (task, next unsafe.Pointer)
 	Ready func(task unsafe.Pointer)
-	// SwitchPoint precedes a channel operation, and may let another task run. It
-	// is called only while Runtime.Switching is set.
-	SwitchPoint func(pc uintptr)
-	Gosched     func()
+	// SwitchPoint precedes an operation on addr, which may be nil, and may let
+	// another task run. ChannelOp does so for channels, but is called only once
+	// Runtime.ChannelOps, which each operation counts down, is negative. Poll
+	// precedes a look at the clock, which takes time if it is done in a loop.
+	SwitchPoint func(addr unsafe.Pointer, pc uintptr)
+	ChannelOp   func(pc uintptr)
+	Poll        func(pc uintptr)
+	// Fatal takes the place of a fatal error, and does not return.
+	Fatal func(message string)
+	// Traceback and NumGoroutine are runtime.Stack and its neighbour.
+	Traceback    func(all bool) []byte
+	NumGoroutine func() int
+	Gosched      func()
 	// Coroutine reports one that iter.Pull made.
 	Coroutine func(c unsafe.Pointer)
 
@@ -54,7 +63,7 @@ type Hooks = struct {
 	PoolPut  func(pool unsafe.Pointer, x any)
 
 	Now   func() (wall, monotonic int64)
-	Sleep func(d int64)
+	Sleep func(d int64, pc uintptr)
 	// SetTimer arms *timer, which it makes if need be. It and StopTimer report
 	// whether the timer was pending. PollTimer precedes each receive.
 	SetTimer  func(timer *unsafe.Pointer, d, period int64, f func(any, uintptr, int64), arg any) bool
@@ -62,7 +71,7 @@ type Hooks = struct {
 	PollTimer func(timer unsafe.Pointer)
 
 	Rand     func() uint64
-	MapOrder func() uint64
+	MapOrder func(pc uintptr) uint64
 
 	Exit     func(code int)
 	Hostname func() string
@@ -82,8 +91,8 @@ type Channel = struct {
 
 // Runtime is the patched runtime's side.
 type Runtime = struct {
-	Hooks     *Hooks
-	Switching *bool
+	Hooks      *Hooks
+	ChannelOps *int
 
 	// Attach says whether the calling goroutine is simulated, and returns what
 	// it was before.
@@ -108,6 +117,8 @@ type Runtime = struct {
 	Stray func(g unsafe.Pointer) bool
 	// Unread reports whether a timer's channel, given as its arg, is full.
 	Unread func(arg any) bool
+	// Caller returns the return address that follows pc on the caller's stack, or zero.
+	Caller func(pc uintptr) uintptr
 	// Static reports whether p points into a package-level variable.
 	Static func(p unsafe.Pointer) bool
 

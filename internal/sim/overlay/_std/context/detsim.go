@@ -18,3 +18,6 @@ func (a *afterFuncCtx) detsimFunc() func() {
 	}
 	return a.f
 }
+
+// detsimLook makes Err a switch point, so that a loop on it lets time pass.
+func detsimLook() { runtime.DetsimSwitchPoint(nil) }

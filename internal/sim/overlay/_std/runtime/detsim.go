@@ -1,7 +1,9 @@
 package runtime
 
 import (
+	"internal/goarch"
 	"internal/runtime/maps"
+	"internal/runtime/sys"
 	"unsafe"
 )
 
@@ -21,7 +23,8 @@ func (*Frames) Detsim() any {
 	maps.DetsimOrder = detsimMapOrder
 	detsimRuntime = Runtime{
 		Hooks:        &DetsimHooks,
-		Switching:    &detsimSwitching,
+		ChannelOps:   &detsimChannelOps,
+		Caller:       detsimCaller,
 		Attach:       detsimAttach,
 		NewGoroutine: detsimNewGoroutine,
 		Switch:       detsimSwitch,
@@ -48,6 +51,30 @@ func detsimAttach(simulated bool) bool {
 
 // DetsimStatic reports whether p points into a package-level variable.
 func DetsimStatic(p unsafe.Pointer) bool { return spanOfHeap(uintptr(p)) == nil }
+
+// detsimCaller follows the frame pointers, and passes over a recursive call.
+//
+//go:nosplit
+func detsimCaller(pc uintptr) uintptr {
+	found := false
+	for fp := getfp(); fp != 0; fp = *(*uintptr)(unsafe.Pointer(fp)) {
+		next := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize))
+		if found && next != pc {
+			return next
+		}
+		found = next == pc
+	}
+	return 0
+}
+
+// DetsimSwitchPoint is called by a function that is about to operate on addr.
+//
+//go:noinline
+func DetsimSwitchPoint(addr unsafe.Pointer) {
+	if getg().detsim {
+		DetsimHooks.SwitchPoint(addr, sys.GetCallerPC())
+	}
+}
 
 // Gosched yields the processor, allowing other goroutines to run.
 func Gosched() {
@@ -76,9 +103,15 @@ func detsimSelectOrder(n uint32) uint32 {
 	return uint32(DetsimHooks.Rand() >> 32 * uint64(n) >> 32)
 }
 
+// detsimRangeAt is the place of the range statement that is beginning, or zero if
+// package reflect asks.
+var detsimRangeAt uintptr
+
 func detsimMapOrder() (uint64, bool) {
 	if getg().detsim {
-		return DetsimHooks.MapOrder(), true
+		pc := detsimRangeAt
+		detsimRangeAt = 0
+		return DetsimHooks.MapOrder(pc), true
 	}
 	return 0, false
 }

@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// detsimSwitching says that this run switches at operations that do not block.
-var detsimSwitching bool
+// detsimChannelOps is how many more may pass before the simulator hears of one.
+var detsimChannelOps int
 
 // The compiler forbids write barriers in all that gopark and goready call,
 // since some of their callers have no P. A simulated goroutine always has one,

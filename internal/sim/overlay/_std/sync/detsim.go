@@ -69,6 +69,9 @@ func detsimTry(lock unsafe.Pointer, how int, pc uintptr, try func() bool) bool {
 
 // Unlock unlocks m.
 func (m *Mutex) Unlock() {
+	if runtime.DetsimActive() && m.mu.DetsimFree() {
+		detsim.Fatal("sync: unlock of unlocked mutex")
+	}
 	m.detsimRealUnlock()
 	if runtime.DetsimActive() {
 		detsim.Release(unsafe.Pointer(m), sys.GetCallerPC())
@@ -77,6 +80,9 @@ func (m *Mutex) Unlock() {
 
 // Unlock unlocks rw for writing.
 func (rw *RWMutex) Unlock() {
+	if runtime.DetsimActive() && rw.detsimReaders() >= 0 {
+		detsim.Fatal("sync: Unlock of unlocked RWMutex")
+	}
 	rw.detsimRealUnlock()
 	if runtime.DetsimActive() {
 		detsim.Release(unsafe.Pointer(rw), sys.GetCallerPC())
@@ -85,14 +91,28 @@ func (rw *RWMutex) Unlock() {
 
 // RUnlock undoes a single RLock call.
 func (rw *RWMutex) RUnlock() {
+	if runtime.DetsimActive() && rw.detsimReaders()%rwmutexMaxReaders == 0 {
+		detsim.Fatal("sync: RUnlock of unlocked RWMutex")
+	}
 	rw.detsimRealRUnlock()
 	if runtime.DetsimActive() {
 		detsim.Release(unsafe.Pointer(rw), sys.GetCallerPC())
 	}
 }
 
+// detsimReaders is negative while a writer has the lock. The plain read keeps the
+// race detector from seeing synchronization.
+func (rw *RWMutex) detsimReaders() int32 { return *(*int32)(unsafe.Pointer(&rw.readerCount)) }
+
+func detsimSwitchPoint[T any](p *T) {
+	if runtime.DetsimActive() {
+		runtime.DetsimSwitchPoint(abi.NoEscape(unsafe.Pointer(p)))
+	}
+}
+
 func (c *Cond) detsimWait() {
 	c.checker.check()
+	detsimSwitchPoint(c)
 	place := detsim.Enlist(unsafe.Pointer(c))
 	c.L.Unlock()
 	detsim.Await(place, "sync.Cond.Wait")
@@ -107,6 +127,7 @@ func (wg *WaitGroup) detsimIdle() bool { return wg.state.Load()>>32 == 0 }
 
 // Add adds delta, which may be negative, to the counter.
 func (wg *WaitGroup) Add(delta int) {
+	detsimSwitchPoint(wg)
 	wg.detsimRealAdd(delta)
 	if delta < 0 && runtime.DetsimActive() && wg.detsimIdle() {
 		detsim.Notify(unsafe.Pointer(wg), true)
@@ -114,8 +135,12 @@ func (wg *WaitGroup) Add(delta int) {
 }
 
 func (wg *WaitGroup) detsimWait() {
+	detsimSwitchPoint(wg)
 	if !wg.detsimIdle() {
 		detsim.Await(detsim.Enlist(unsafe.Pointer(wg)), "sync.WaitGroup.Wait")
+		if !wg.detsimIdle() {
+			panic("sync: WaitGroup is reused before previous Wait has returned")
+		}
 	}
 	race.Acquire(unsafe.Pointer(wg))
 }

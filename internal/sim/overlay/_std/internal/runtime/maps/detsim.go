@@ -2,6 +2,7 @@ package maps
 
 import (
 	"internal/abi"
+	"internal/runtime/sys"
 	"unsafe"
 )
 
@@ -19,11 +20,13 @@ const (
 )
 
 // detsimLog lists keys as they were inserted. A deleted key stays until the
-// next compaction, so only a key's last mention counts. Iterators share the
-// array, whose filled part never changes.
+// next compaction, so a key may be mentioned twice. Iterators share the log,
+// whose filled part never changes.
 type detsimLog struct {
 	keys     unsafe.Pointer
 	len, cap uintptr
+	// unfindable says that a key holds a NaN, and so cannot be looked up.
+	unfindable bool
 }
 
 func (l *detsimLog) at(typ *abi.MapType, i uintptr) unsafe.Pointer {
@@ -33,6 +36,7 @@ func (l *detsimLog) at(typ *abi.MapType, i uintptr) unsafe.Pointer {
 func (l *detsimLog) add(typ *abi.MapType, key unsafe.Pointer) {
 	typedmemmove(typ.Key, l.at(typ, l.len), key)
 	l.len++
+	l.unfindable = l.unfindable || typ.NeedKeyUpdate() && !typ.Key.Equal(key, key)
 }
 
 func detsimNewLog(typ *abi.MapType, n uintptr) *detsimLog {
@@ -61,6 +65,7 @@ func (l *detsimLog) compact(typ *abi.MapType, m *Map) *detsimLog {
 		live[i-1], seen[h] = seen[h] == nil, slot
 	}
 	compacted := detsimNewLog(typ, uintptr(m.used))
+	compacted.unfindable = l.unfindable
 	for i := range l.len {
 		if live[i] {
 			compacted.add(typ, l.at(typ, i))
@@ -154,23 +159,45 @@ func (it *Iter) detsimInit() {
 		return
 	}
 	log := m.directoryAt(0).detsimLog
-	if uint64(log.len) != m.used {
+	if uint64(log.len) > 2*m.used {
 		log = log.compact(it.typ, m)
 		m.directoryAt(0).detsimLog = log
 	}
-	if uint64(log.len) == m.used { // Keys that hold a NaN cannot be looked up.
-		it.dirIdx, it.group.data, it.dirOffset = detsimFromLog, log.keys, m.used
+	if log.unfindable {
+		return
 	}
+	// An odd stride through a power of two comes to each index once, and does not
+	// dwell on a stretch of deleted keys. Keys that are added during the range are
+	// produced if they land on an index that is still to come.
+	it.dirIdx, it.group.data, it.clearSeq = detsimFromLog, unsafe.Pointer(log), m.used
+	it.globalDepth = uint8(sys.Len64(uint64(log.len)))
 }
 
 func (it *Iter) detsimNext() {
-	for n := it.dirOffset; it.entryIdx < n; {
-		i := uintptr((it.entryIdx + it.entryOffset) % n)
-		it.entryIdx++
-		if key, elem, ok := it.m.getWithKey(it.typ, unsafe.Add(it.group.data, i*it.typ.Key.Size_)); ok {
+	log, size := (*detsimLog)(it.group.data), uint64(1)<<it.globalDepth
+	for it.entryIdx < size {
+		i := uintptr((it.entryOffset + it.entryIdx*(it.dirOffset|1)) % size)
+		if it.entryIdx++; i >= log.len {
+			continue
+		}
+		key, elem, ok := it.m.getWithKey(it.typ, log.at(it.typ, i))
+		// Unless the log has had just the map's keys all along, it may mention one twice.
+		if ok && (uint64(log.len) == it.clearSeq || it.detsimFirstMention(key)) {
 			it.key, it.elem = key, elem
 			return
 		}
 	}
 	it.key, it.elem = nil, nil
+}
+
+// detsimFirstMention keeps the keys produced so far in a map, for which the
+// iterator's table has room.
+func (it *Iter) detsimFirstMention(key unsafe.Pointer) bool {
+	if it.tab == nil {
+		it.tab = (*table)(unsafe.Pointer(NewEmptyMap()))
+	}
+	seen := (*Map)(unsafe.Pointer(it.tab))
+	before := seen.used
+	seen.PutSlot(it.typ, key)
+	return seen.used > before
 }

@@ -1,0 +1,51 @@
+package native
+
+import (
+	"time"
+
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+var slowSite = kernel.Register(kernel.Site{Name: "scheduler/slow-goroutine", Device: true, Rate: 1})
+
+const (
+	minStall, maxStall = 100 * time.Microsecond, 20 * time.Millisecond
+	// A host's goroutines together lose at most stallBudget in any second, so that
+	// a generous timeout is never the cause of a failure.
+	stallBudget = 40 * time.Millisecond
+)
+
+// slowness takes the processor from a host's goroutines now and then, as a busy
+// operating system or the collector does.
+type slowness struct {
+	trigger *kernel.Trigger
+	// One switch point in stride is an opportunity, so that the first stall comes
+	// early in some runs and late in others.
+	stride, passed int
+	// paidAt is when the stalls so far will have been paid out of the budget.
+	paidAt time.Duration
+}
+
+func (s *simulation) slownessOf(h *kernel.Host) *slowness {
+	slow, known := s.slow[h]
+	if !known {
+		if trigger := s.k.Trigger(slowSite, h, nil); trigger != nil {
+			r := s.k.Stream("slowness")
+			slow = &slowness{trigger: trigger, stride: []int{1, 1, 7, 127}[r.IntN(4)]}
+		}
+		s.slow[h] = slow
+	}
+	return slow
+}
+
+func (s *slowness) mayStall(at *callSite) {
+	const price = time.Second / stallBudget
+	k := sim.k
+	if s.passed++; s.passed%s.stride != 0 || s.paidAt > k.Now()+time.Second-maxStall*price || !s.trigger.Fire() {
+		return
+	}
+	r := s.trigger.Detail()
+	d := kernel.RoundDown(r.Spread(minStall, maxStall))
+	s.paidAt = max(s.paidAt, k.Now()) + d*price
+	k.Stall(&at.point, d)
+}
