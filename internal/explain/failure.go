@@ -26,6 +26,7 @@ func Failure(run, replay string, r *kernel.Result, last []eventlog.Entry) string
 	for _, entry := range last {
 		actions = append(actions, entry.String())
 	}
+	section(&b, "real files read, which no seed controls:", strings.Join(r.RealReads, "\n"))
 	section(&b, "last actions:", strings.Join(actions, "\n"))
 	b.WriteString("\n")
 	if hosts := r.Hosts[1:]; len(hosts) > 0 {

@@ -59,6 +59,9 @@ type Result struct {
 	Switches []Fault
 	Ops      []OpCount // in order of first use
 	Coverage []Count   // indexed like Sites; may be shorter
+
+	// RealReads tells, in native mode, of the real files that hosts looked at.
+	RealReads []string
 }
 
 // Kernel is one run of a simulation.

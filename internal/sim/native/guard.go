@@ -32,7 +32,7 @@ func fromTesting() (testing bool) {
 	detached(func() {
 		for _, f := range callers() {
 			pkg := packageOf(f.Function)
-			if testing = pkg == "testing"; testing || !standard(pkg) {
+			if testing = pkg == "testing" || within(pkg, "testing/internal"); testing || !standard(pkg) {
 				return
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/native"
@@ -184,4 +185,21 @@ func TestAnAllowedSocketReachesARealServer(t *testing.T) {
 		assert.Contains(t, string(reply), "404")
 	})
 	require.Nil(t, r.Failure)
+}
+
+func TestAFailureListsTheRealFilesThatWereRead(t *testing.T) {
+	simtest.RequireNative(t)
+	failure := simtest.Search(t, func(t *simtest.T) {
+		t.Host("a", func(env detsim.Env) error {
+			_, _ = os.ReadFile("guard_test.go")
+			require.NoError(t, env.Disk.WriteFile("state", nil, 0o666))
+			_, err := os.ReadFile("state")
+			require.NoError(t, err)
+			return nil
+		})
+		settle()
+	}, calm).Failure
+	require.NotNil(t, failure)
+	assert.Contains(t, failure.Report, "a: \"guard_test.go\"\n")
+	assert.Contains(t, failure.Report, `a: "state", which it had written on its simulated disk`)
 }

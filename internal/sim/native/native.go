@@ -62,6 +62,7 @@ type simulation struct {
 	order      kernel.Rand // seeds the order of maps
 	locks      lockTable
 	queues     queueTable
+	realReads  []realRead
 }
 
 var (
@@ -102,6 +103,9 @@ func Run(w *world.World, options Options, main func(*world.Boot)) kernel.Result 
 		s.test.shareGlobals()
 		main(b)
 	})
+	for _, read := range s.realReads {
+		result.RealReads = append(result.RealReads, read.String())
+	}
 	if f := result.Failure; f != nil && f.Property == kernel.PropertyStuck {
 		stuck = f
 	} else {
@@ -128,6 +132,6 @@ func hooks() abi.Hooks {
 		FirstUse: firstUse, PoolGet: poolGet, PoolPut: poolPut,
 		Now: now, Sleep: sleep, SetTimer: setTimer, StopTimer: stopTimer, PollTimer: pollTimer,
 		Rand: random, MapOrder: orderOfMap,
-		Exit: exit, Hostname: hostname, Local: local, Escape: escape, KeepFinalizer: keepFinalizer,
+		Exit: exit, Hostname: hostname, Local: local, Escape: escape, ReadsReal: readsReal, KeepFinalizer: keepFinalizer,
 	}
 }

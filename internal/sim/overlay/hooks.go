@@ -193,6 +193,9 @@ func guardHooks() []hook {
 	return slices.Concat(
 		in("os", files...),
 		in("os",
+			before("ReadDir", `detsimRead($name)`),
+			before("Stat", `detsimRead($name)`),
+			before("Lstat", `detsimRead($name)`),
 			before("RemoveAll", `detsimEscape("changes real files with os.RemoveAll", $path)`),
 			before("Rename", `detsimEscape("changes real files with os.Rename", $oldpath)`),
 			before("Root.Rename", `detsimEscape("changes real files with os.Root.Rename", $oldname)`),

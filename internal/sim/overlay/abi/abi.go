@@ -79,7 +79,9 @@ type Hooks = struct {
 	// nil if the boot has all of that package's to itself.
 	Local func(pkg string) any
 	// Escape announces an operation on the real world. It may never return.
-	Escape        func(op, target string)
+	Escape func(op, target string)
+	// ReadsReal announces a look at a real file, which is allowed.
+	ReadsReal     func(path string)
 	KeepFinalizer func() bool
 }
 

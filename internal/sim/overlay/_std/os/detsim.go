@@ -24,6 +24,14 @@ func detsimEscape(op, name string) {
 func detsimOpen(name string, flag int) {
 	if flag&(O_WRONLY|O_RDWR|O_CREATE|O_TRUNC) != 0 {
 		detsimEscape("opens a real file for writing", name)
+	} else {
+		detsimRead(name)
+	}
+}
+
+func detsimRead(name string) {
+	if runtime.DetsimActive() && name != DevNull {
+		runtime.DetsimHooks.ReadsReal(name)
 	}
 }
 

@@ -50,7 +50,11 @@ func detsimAttach(simulated bool) bool {
 }
 
 // DetsimStatic reports whether p points into a package-level variable.
-func DetsimStatic(p unsafe.Pointer) bool { return spanOfHeap(uintptr(p)) == nil }
+func DetsimStatic(p unsafe.Pointer) bool {
+	d, at := &firstmoduledata, uintptr(p)
+	return d.noptrdata <= at && at < d.enoptrdata || d.data <= at && at < d.edata ||
+		d.bss <= at && at < d.ebss || d.noptrbss <= at && at < d.enoptrbss
+}
 
 // detsimCaller follows the frame pointers, and passes over a recursive call.
 //
