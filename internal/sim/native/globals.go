@@ -51,6 +51,7 @@ func FreshGlobals(scope globals.Scope, prepare func()) {
 	p := currentProcess()
 	p.useGlobals()
 	p.globals.Separate(scope)
+	p.ownGlobals = true
 	prepare()
 	initialise(p.globals)
 }

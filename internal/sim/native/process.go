@@ -17,12 +17,14 @@ import (
 
 // process is what a real process has to itself, for one boot of a host.
 type process struct {
-	proc     *kernel.Proc
-	boot     *world.Boot
-	clock    *simclock.Device
-	random   kernel.Rand
-	globals  *globals.Set // nil if it has only the real ones
-	slowness *slowness    // nil unless this run slows the host
+	proc    *kernel.Proc
+	boot    *world.Boot
+	clock   *simclock.Device
+	random  kernel.Rand
+	globals *globals.Set // nil if it has only the real ones
+	// ownGlobals says that it shares no variable of code outside the standard library.
+	ownGlobals bool
+	slowness   *slowness // nil unless this run slows the host
 
 	pools      map[unsafe.Pointer]*[]any
 	coroutines []unsafe.Pointer // of iter.Pull; some may have ended
