@@ -3,6 +3,8 @@ package native
 import (
 	"fmt"
 	"slices"
+
+	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
 // maxRealReads bounds the list in a failure's text.
@@ -13,7 +15,7 @@ const maxRealReads = 20
 // and a host that finds its own files there is not using its simulated disk.
 func readsReal(path string) {
 	s := sim
-	if path == "." || path == "/" || s.k.Describing() || inFirstUse() {
+	if currentProcess().scope == abi.ScopeProcess || path == "." || path == "/" || s.k.Describing() || inFirstUse() {
 		return
 	}
 	h := currentProcess().boot.Host

@@ -55,12 +55,11 @@ func useSystem() {
 		return
 	}
 	*systemHooks = abi.System{
-		InUse: true, Syscall: serve, Usable: usable, Poll: poll, LookupHost: lookUpHost, LookupAddr: lookUpAddr, Local: localVariable,
-		Scope:      func() int { return currentProcess().scope },
-		Refuse:     refuse,
-		Environ:    func() *[]string { return &currentProcess().environ },
-		Goroutines: func() int { return currentProcess().proc.Tasks() },
-		Signals:    func() abi.Signals { return currentProcess().os.Signals() },
+		InUse: true, Syscall: serve, Usable: usable, Poll: pollerOf, LookupHost: lookUpHost, LookupAddr: lookUpAddr, Local: localVariable,
+		Scope:   func() int { return currentProcess().scope },
+		Refuse:  refuse,
+		Environ: func() *[]string { return &currentProcess().environ },
+		Signals: func() abi.Signals { return currentProcess().os.Signals() },
 	}
 	if test := sim.test; !sim.options.AllowRealIO {
 		test.system = system{scope: abi.ScopeNetwork, os: linux.New(test.boot, linux.Config{})}
@@ -150,7 +149,7 @@ func usable(owner any) bool {
 	return p == caller && !p.proc.Dead()
 }
 
-func poll(fd int) (abi.Poller, uintptr) {
+func pollerOf(fd int) (abi.Poller, uintptr) {
 	poller, errno := currentProcess().os.Poll(fd)
 	return poller, uintptr(errno)
 }

@@ -39,9 +39,8 @@ type System = struct {
 
 	Environ func() *[]string
 	// Local is a variable that the calling process has to itself.
-	Local      func(key string) *any
-	Goroutines func() int
-	Signals    func() Signals
+	Local   func(key string) *any
+	Signals func() Signals
 }
 
 // Poller stands in for the runtime's pollDesc, with its modes and results.
