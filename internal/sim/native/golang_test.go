@@ -120,7 +120,7 @@ func TestEachOperationIsASwitchPoint(t *testing.T) {
 			time.AfterFunc(0, func() { ran = true })
 			op()
 			return ran
-		}, calm), 2, name)
+		}, calm, simtest.Seeds(400)), 2, name)
 	}
 }
 
