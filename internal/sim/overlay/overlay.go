@@ -61,6 +61,10 @@ func Prepare(ctx context.Context, args []string, defaultPattern string) (Build, 
 		return Build{}, err
 	}
 	all := slices.Concat(goflags, args)
+	var rewriterFlags []string
+	if pick(all, "cover", "covermode", "coverpkg", "coverprofile") != nil {
+		rewriterFlags = append(rewriterFlags, "-overlay="+b.Overlay)
+	}
 	var merged manifest
 	if users, _ := cutFlag(all, "overlay"); users != "" {
 		if b.Overlay, err = merge(b.Overlay, users, dir); err != nil {
@@ -78,8 +82,11 @@ func Prepare(ctx context.Context, args []string, defaultPattern string) (Build, 
 	if err != nil {
 		return Build{}, err
 	}
+	if wanted {
+		rewriterFlags = append(rewriterFlags, "-globals")
+	}
 	users, _ := cutFlag(all, "toolexec")
-	b.Toolexec, err = toolexec(ctx, tc, users, wanted)
+	b.Toolexec, err = toolexec(ctx, tc, users, rewriterFlags)
 	return b, err
 }
 

@@ -3,13 +3,13 @@ package overlay
 import (
 	"bytes"
 	"context"
+	"embed"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
+	"slices"
 
 	"github.com/dst/dst/internal/sim/globals/rewriter"
 	"github.com/dst/dst/internal/sim/module"
@@ -28,45 +28,49 @@ import (
 func main() { os.Exit(rewriter.Main(%q, %q, os.Args[1:])) }
 `
 
-// toolexec returns the value of the -toolexec flag that puts the rewriter, if it is
-// wanted, in front of the user's own.
-func toolexec(ctx context.Context, tc toolchain, users string, wanted bool) (string, error) {
+// toolexec returns the value of the -toolexec flag. The rewriter goes in front of
+// the user's own, if there are flags that give it something to do.
+func toolexec(ctx context.Context, tc toolchain, users string, flags []string) (string, error) {
 	words, err := splitQuoted(users)
 	if err != nil {
 		return "", fmt.Errorf("-toolexec: %w", err)
 	}
-	if len(words) >= 2 && filepath.Base(words[0]) == rewriterName { // from "detsim env"
-		words = words[2:]
+	if len(words) > 0 && filepath.Base(words[0]) == rewriterName { // from "detsim env"
+		words = words[slices.Index(words, "--")+1:]
 	}
-	if wanted {
+	if len(flags) > 0 {
 		program, err := installRewriter(ctx, tc)
 		if err != nil {
 			return "", err
 		}
-		words = append([]string{program, strconv.Itoa(len(words))}, words...)
+		words = slices.Concat([]string{program}, flags, []string{fmt.Sprint("-words=", len(words)), "--"}, words)
 	}
 	return joinQuoted(words)
 }
 
-// installRewriter compiles the rewriter with the toolchain whose sources and export
-// data it will read, unless it is cached. Its version is a hash of its sources
-// alone, so that no other change to this command rebuilds the user's packages.
-func installRewriter(ctx context.Context, tc toolchain) (string, error) {
-	files := map[string][]byte{"go.mod": []byte("module detsim\n\ngo 1.26\n")}
-	key := []byte(module.Path)
-	entries, err := fs.ReadDir(rewriter.Sources, ".")
-	if err != nil {
-		return "", err
-	}
-	for _, entry := range entries {
-		text, err := rewriter.Sources.ReadFile(entry.Name())
-		if err != nil {
-			return "", err
+// rewriterModule returns the files of a module that builds the rewriter, and their
+// text as a key. The rewriter's version is a hash of only those that shape its output,
+// so that no other change to this command rebuilds the user's packages.
+func rewriterModule() (files map[string][]byte, key []byte) {
+	files = map[string][]byte{"go.mod": []byte("module detsim\n\ngo 1.26\n")}
+	add := func(from embed.FS) {
+		entries, _ := from.ReadDir(".") // Embedded files cannot be missing.
+		for _, entry := range entries {
+			text, _ := from.ReadFile(entry.Name())
+			files[filepath.Join("rewriter", entry.Name())], key = text, append(key, text...)
 		}
-		files[filepath.Join("rewriter", entry.Name())], key = text, append(key, text...)
 	}
+	key = []byte(module.Path)
+	add(rewriter.Sources)
 	files["main.go"] = fmt.Appendf(nil, rewriterMain, module.Path, shortHash(key))
+	add(rewriter.Shell)
+	return files, key
+}
 
+// installRewriter compiles the rewriter with the toolchain whose sources and export
+// data it will read, unless it is cached.
+func installRewriter(ctx context.Context, tc toolchain) (string, error) {
+	files, key := rewriterModule()
 	cache, err := cacheDir()
 	if err != nil {
 		return "", err

@@ -9,34 +9,60 @@
 //
 // Only the toolchain's own go/* packages can be trusted to read its syntax and
 // export data. So this package imports nothing but the standard library, and
-// package overlay compiles it from [Sources] with the toolchain in use.
+// package overlay compiles it from its embedded sources with the toolchain in use.
 package rewriter
 
 import (
 	"bytes"
 	"embed"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// Sources are the files that decide what the rewriter does.
+// Sources are the files that decide what is compiled, and so the rewriter's
+// version. With [Shell] they make the package.
 //
-//go:embed rewriter.go compile.go scope.go source.go access.go classify.go generate.go xsys.go
+//go:embed compile.go scope.go source.go access.go classify.go generate.go xsys.go
 var Sources embed.FS
 
-// Main runs a tool and returns its exit status. The arguments are the number of
-// words in the user's own -toolexec, those words, the tool and its arguments.
-// The version tells this rewriter's output from any other in the build cache.
+// Shell holds the other files.
+//
+//go:embed rewriter.go cover.go
+var Shell embed.FS
+
+// Main runs a tool and returns its exit status. The arguments are the flags below,
+// "--", the user's own -toolexec, the tool and its arguments. The version tells
+// this rewriter's output from any other in the build cache.
 func Main(simulator, version string, args []string) int {
 	debug.SetGCPercent(800) // The process is short-lived, and its garbage is small.
-	err := run(simulator, version, args)
+	flags := flag.NewFlagSet("rewriter", flag.ExitOnError)
+	globals := flags.Bool("globals", false, "rewrite package-level variables")
+	overlay := flags.String("overlay", "", "the overlay whose files the cover tool must read")
+	words := flags.Uint("words", 0, "the length of the user's own -toolexec")
+	_ = flags.Parse(args)
+	if flags.NArg() <= int(*words) {
+		fmt.Fprintln(os.Stderr, "detsim: the rewriter is for the go command's -toolexec flag")
+		return 2
+	}
+	tool, args := flags.Args()[:*words+1], flags.Args()[*words+1:]
+	var err error
+	switch name := filepath.Base(tool[*words]); {
+	case name == "compile" && *globals:
+		err = compile(simulator, version, tool, args)
+	case name == "cover" && *overlay != "":
+		if args, err = coverArgs(*overlay, args); err == nil {
+			err = command(tool, args).Run()
+		}
+	default:
+		err = command(tool, args).Run()
+	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
 		return exit.ExitCode()
 	} else if err != nil {
@@ -46,18 +72,7 @@ func Main(simulator, version string, args []string) int {
 	return 0
 }
 
-func run(simulator, version string, args []string) error {
-	if len(args) < 2 {
-		return errors.New("the rewriter is for the go command's -toolexec flag")
-	}
-	words, err := strconv.Atoi(args[0])
-	if err != nil || words < 0 || words+2 > len(args) {
-		return fmt.Errorf("the rewriter's first argument, %q, does not count the words before the tool", args[0])
-	}
-	tool, args := args[1:words+2], args[words+2:]
-	if filepath.Base(tool[words]) != "compile" {
-		return command(tool, args).Run()
-	}
+func compile(simulator, version string, tool, args []string) error {
 	if slices.Contains(args, "-V=full") {
 		var out bytes.Buffer
 		cmd := command(tool, args)
