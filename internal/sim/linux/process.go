@@ -38,6 +38,7 @@ type Process struct {
 	disk   *simdisk.Device
 
 	descriptors descriptorTable
+	unixSockets unixSpace
 	idleCalls   *call
 	signals     signalTable
 	attributes  attributes

@@ -136,6 +136,24 @@ func table() []row {
 		{"flock", onDisk(nil, sysFlock), ""},
 
 		// Sockets.
+		{"socket", sysSocket, "TCP, UDP, Unix, and netlink's dumps of links, addresses and routes"},
+		{"socketpair", sysSocketpair, ""},
+		{"bind", onSocket(sysBind), "no port is held in TIME_WAIT"},
+		{"listen", onSocket(sysListen), ""},
+		{"connect", onSocket(sysConnect), ""},
+		{"accept", onSocket(sysAccept), ""},
+		{"accept4", onSocket(sysAccept4), ""},
+		{"shutdown", onSocket(sysShutdown), ""},
+		{"getsockname", onSocket(sysGetsockname), ""},
+		{"getpeername", onSocket(sysGetpeername), ""},
+		{"setsockopt", onSocket(sysSetsockopt), "the options in docs/network.md"},
+		{"getsockopt", onSocket(sysGetsockopt), "the options in docs/network.md"},
+		{"sendto", onSocket(sysSendto), "no urgent data"},
+		{"recvfrom", onSocket(sysRecvfrom), "no urgent data"},
+		{"sendmsg", onSocket(sysSendmsg), "of control messages, only SCM_RIGHTS has an effect"},
+		{"recvmsg", onSocket(sysRecvmsg), "of control messages, only rights, credentials and packet information"},
+		{"sendmmsg", onSocket(sysSendmmsg), ""},
+		{"recvmmsg", onSocket(sysRecvmmsg), ""},
 
 		// Pipes, and waiting for several descriptors.
 		{"pipe", sysPipe, ""},

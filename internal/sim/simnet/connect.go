@@ -25,6 +25,8 @@ func (s *Socket) Connect(to netip.AddrPort) syscall.Errno {
 		return syscall.EISCONN
 	case c != nil:
 		return s.outcomeOfDial()
+	case s.protocol == UDP && !s.ensurePort():
+		return syscall.EADDRNOTAVAIL
 	}
 	path, errno := s.route(to.Addr())
 	switch to = netip.AddrPortFrom(path.to, to.Port()); {
@@ -53,7 +55,7 @@ func (s *Socket) dial(l *link, from, to netip.AddrPort) {
 	client.peer, server.peer = server, client
 	l.network.lastConnection++
 	client.state, client.number, client.silenced = stateConnecting, l.network.lastConnection, !l.to.has(to.Addr())
-	s.dialling, s.errno = true, 0
+	s.dialling, s.errno, s.readClosed, s.writeClosed = true, 0, false, false
 	client.emit(changeDialling)
 	client.signal(kindConnect)
 	client.awaitAcknowledgement()
@@ -150,7 +152,7 @@ func (c *stream) establish() {
 	c.peer.resize()
 	c.watchPeer()
 	l.listener.queue = append(l.listener.queue, c)
-	l.wake(&l.Readers)
+	l.Readers.WakeAll()
 }
 
 // endHandshake gives a half-open end's place in the backlog back.

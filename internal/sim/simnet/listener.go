@@ -25,11 +25,14 @@ func (s *Socket) Listen(backlog int) syscall.Errno {
 	case !s.ensurePort() || s.conflicts():
 		return syscall.EADDRINUSE
 	default:
-		s.listener, s.errno = new(listener), 0
+		s.listener, s.errno, s.readClosed, s.writeClosed = new(listener), 0, false, false
 	}
 	s.listener.backlog = int(min(uint(backlog), MaxBacklog))
 	return 0
 }
+
+// Listening reports whether the socket takes connections.
+func (s *Socket) Listening() bool { return s.listener != nil }
 
 // Accept returns the connection that has waited longest.
 func (s *Socket) Accept() (*Socket, syscall.Errno) {

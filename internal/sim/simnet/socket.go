@@ -24,8 +24,6 @@ type Socket struct {
 	Options
 	// Readers and Writers are woken when a call that gave EAGAIN may succeed.
 	Readers, Writers kernel.WaitList
-	// OnChange, if set, is called at the same times. It must not block.
-	OnChange func()
 
 	kernel        *kernel.Kernel
 	nic           *Interface
@@ -141,9 +139,7 @@ func (s *Socket) Shutdown(read, write bool) syscall.Errno {
 		s.Disconnect()
 		return 0
 	case s.protocol == TCP && !s.Connected():
-		if c != nil {
-			s.readClosed = s.readClosed || read
-		}
+		s.readClosed = s.readClosed || read
 		return syscall.ENOTCONN
 	case c != nil && write && !s.writeClosed:
 		c.emit(changeHalfClosed)
@@ -176,13 +172,7 @@ func (s *Socket) Close() {
 	s.wakeAll()
 }
 
-func (s *Socket) wake(waiters *kernel.WaitList) {
-	if waiters.WakeAll(); s.OnChange != nil {
-		s.OnChange()
-	}
-}
-
 func (s *Socket) wakeAll() {
 	s.Readers.WakeAll()
-	s.wake(&s.Writers)
+	s.Writers.WakeAll()
 }

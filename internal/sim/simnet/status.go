@@ -20,7 +20,7 @@ func (s *Socket) Poll() Readiness {
 	case s.listener != nil:
 		r.Readable = len(s.listener.queue) > 0
 	case c == nil:
-		r.Writable, r.HungUp = true, true
+		r.Readable, r.Writable, r.HungUp = s.readClosed, true, true
 	case c.state != stateConnecting:
 		broken := c.state == stateBroken
 		r.ReadClosed = r.ReadClosed || c.finished || broken

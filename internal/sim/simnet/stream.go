@@ -73,7 +73,7 @@ func (c *stream) resize() {
 	send, _ := c.Buffers()
 	_, receive := c.peer.Buffers()
 	if c.window = send + receive; c.room() > 0 {
-		c.wake(&c.Writers)
+		c.Writers.WakeAll()
 	}
 }
 
@@ -86,7 +86,7 @@ func (c *stream) overflow() int {
 // Receive reads from a TCP socket. Zero bytes with no error is the end.
 func (s *Socket) Receive(b []byte, peek bool) (int, syscall.Errno) {
 	switch c := s.stream; {
-	case c == nil && s.errno == 0:
+	case c == nil && s.errno == 0 && !s.readClosed:
 		return 0, syscall.ENOTCONN
 	case c == nil:
 		return 0, s.TakeError()
@@ -122,7 +122,7 @@ func (c *stream) openWindow() {
 	if c.owed > 0 && (c.closed || !c.blocked()) {
 		c.peer.ahead -= c.owed
 		c.owed = 0
-		c.peer.wake(&c.peer.Writers)
+		c.peer.Writers.WakeAll()
 	}
 }
 
@@ -156,7 +156,7 @@ func (c *stream) store(data []byte) {
 	if c.received.Write(data); c.received.Cap() != before {
 		c.kernel.HoldInNetwork(int64(c.received.Cap() - before))
 	}
-	c.wake(&c.Readers)
+	c.Readers.WakeAll()
 }
 
 func (c *stream) discardReceived() {

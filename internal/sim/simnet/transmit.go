@@ -63,10 +63,7 @@ func (c *stream) deliver() {
 		}
 		c.peer.receive(c.outbox.pop())
 	}
-	if c.closed || c.state == stateBroken {
-		c.wake(&c.Writers) // a close that lingers
-		c.retire()
-	}
+	c.retire()
 }
 
 // lose is what happens when the outbox meets a link that is down.

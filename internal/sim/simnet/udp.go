@@ -95,6 +95,6 @@ func (s *Socket) admit(p *packet) bool {
 	p.emitDelivery()
 	s.inbox.push(p)
 	s.inboxCost += p.cost()
-	s.wake(&s.Readers)
+	s.Readers.WakeAll()
 	return true
 }

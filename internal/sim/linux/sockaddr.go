@@ -1,0 +1,102 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"strings"
+	"syscall"
+)
+
+const (
+	familySize = 2
+	// maxSockaddr is the size of sockaddr_storage.
+	maxSockaddr = 128
+	// shortSockaddrInet6 is the older form, which has no scope.
+	shortSockaddrInet6 = 24
+)
+
+// sockaddr is a socket address of any family. The zero value is no address.
+type sockaddr struct {
+	family int
+	size   int // as the program gave it, or as it is to be told
+	ip     netip.AddrPort
+	// path is a Unix socket's name: it starts with NUL if it is abstract, and is
+	// empty if there is none.
+	path string
+	pid  uint32 // of netlink
+}
+
+func (a sockaddr) given() bool { return a.size > 0 }
+
+func unixAddress(path string) sockaddr {
+	a := sockaddr{family: syscall.AF_UNIX, size: familySize + len(path), path: path}
+	if path != "" && path[0] != 0 {
+		a.size++ // the terminating NUL
+	}
+	return a
+}
+
+// inetAddress is at as a socket of the family shows it.
+func inetAddress(family int, at netip.AddrPort) sockaddr {
+	if family == syscall.AF_INET6 {
+		return sockaddr{family: family, size: syscall.SizeofSockaddrInet6, ip: at}
+	}
+	return sockaddr{family: family, size: syscall.SizeofSockaddrInet4, ip: at}
+}
+
+// sockaddrAt decodes the address that the program keeps at first. Whether its
+// family and size will do is for the socket to say.
+func (c *call) sockaddrAt(first *byte, size int) (sockaddr, error) {
+	if size < familySize || size > maxSockaddr {
+		return sockaddr{}, syscall.EINVAL
+	}
+	b := sliceAt(c, first, size)
+	a := sockaddr{family: int(binary.NativeEndian.Uint16(b)), size: size}
+	switch {
+	case a.family == syscall.AF_INET && size >= syscall.SizeofSockaddrInet4:
+		a.ip = netip.AddrPortFrom(netip.AddrFrom4([4]byte(b[4:])), binary.BigEndian.Uint16(b[2:]))
+	case a.family == syscall.AF_INET6 && size >= shortSockaddrInet6:
+		a.ip = netip.AddrPortFrom(netip.AddrFrom16([16]byte(b[8:])).Unmap(), binary.BigEndian.Uint16(b[2:]))
+	case a.family == syscall.AF_UNIX:
+		if a.path = string(b[familySize:]); a.path != "" && a.path[0] != 0 {
+			a.path, _, _ = strings.Cut(a.path, "\x00")
+		}
+	}
+	return a, nil
+}
+
+// sockaddr is the address at argument i, whose size is the next argument.
+func (c *call) sockaddr(i int) (sockaddr, error) {
+	return c.sockaddrAt(optional[byte](c, i), c.int(i+1))
+}
+
+// putSockaddr stores as much of a as there is room for, and its whole size.
+func (c *call) putSockaddr(a sockaddr, first *byte, size *uint32) error {
+	if int32(*size) < 0 {
+		return syscall.EINVAL
+	}
+	var b [maxSockaddr]byte
+	binary.NativeEndian.PutUint16(b[:], uint16(a.family))
+	switch a.family {
+	case syscall.AF_INET:
+		binary.BigEndian.PutUint16(b[2:], a.ip.Port())
+		*(*[4]byte)(b[4:]) = a.ip.Addr().As4()
+	case syscall.AF_INET6:
+		binary.BigEndian.PutUint16(b[2:], a.ip.Port())
+		*(*[16]byte)(b[8:]) = a.ip.Addr().As16()
+	case syscall.AF_UNIX:
+		copy(b[familySize:], a.path)
+	case syscall.AF_NETLINK:
+		binary.NativeEndian.PutUint32(b[4:], a.pid)
+	}
+	copy(sliceAt(c, first, min(int(*size), a.size)), b[:])
+	*size = uint32(a.size)
+	return nil
+}
+
+// returnSockaddr is putSockaddr for argument i and the next.
+func (c *call) returnSockaddr(a sockaddr, i int) error {
+	return c.putSockaddr(a, optional[byte](c, i), required[uint32](c, i+1))
+}

@@ -1,0 +1,202 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// The calls in this file send and receive on sockets.
+
+// attempt is blocking, unless the flags have MSG_DONTWAIT.
+func (c *call) attempt(s socket, direction events, flags int, try func() (int, error)) (int, error) {
+	switch {
+	case flags&(syscall.MSG_OOB|syscall.MSG_FASTOPEN) != 0:
+		return 0, c.unserved("with MSG_OOB or MSG_FASTOPEN")
+	case flags&syscall.MSG_DONTWAIT != 0:
+		return try()
+	}
+	return c.blocking(s, direction, try)
+}
+
+// send sends all of b, if it may wait. The references to rights are its to drop.
+func (c *call) send(s socket, b []byte, to sockaddr, rights []file, flags int) (int, error) {
+	sent := 0
+	_, err := c.attempt(s, writable, flags, func() (int, error) {
+		n, err := s.send(c, b[sent:], to, rights)
+		if err != nil {
+			return 0, err
+		}
+		if sent, rights = sent+n, nil; sent < len(b) {
+			return 0, syscall.EAGAIN
+		}
+		return 0, nil
+	})
+	if c.dropAll(rights); sent > 0 {
+		return sent, nil
+	}
+	return 0, err
+}
+
+// receive returns the call's result, and how much of b it has filled.
+func (c *call) receive(s socket, b []byte, flags int) (m message, result, filled int, err error) {
+	if flags&syscall.MSG_ERRQUEUE != 0 {
+		return m, 0, 0, syscall.EAGAIN
+	}
+	peek, isStream := flags&syscall.MSG_PEEK != 0, s.base().isStream()
+	whole := isStream && flags&syscall.MSG_WAITALL != 0
+	_, err = c.attempt(s, readable, flags, func() (int, error) {
+		for {
+			if inet, ok := s.(*inetSocket); ok && filled > 0 && inet.net.Unread() == 0 && s.ready()&broken != 0 {
+				return 0, nil // TCP leaves the error for the next call
+			}
+			start := filled
+			if peek {
+				start = 0
+			}
+			next, err := s.receive(c, b[start:], peek)
+			if err != nil {
+				return 0, err
+			}
+			if next.size > 0 || filled == 0 { // the end of a stream names no sender
+				m, filled = next, min(start+next.size, len(b))
+			}
+			switch {
+			case !whole || filled == len(b) || next.size == 0 || next.rights != nil:
+				return 0, nil
+			case peek && s.ready()&peerClosed == 0:
+				return 0, syscall.EAGAIN
+			case peek:
+				return 0, nil
+			}
+		}
+	})
+	if filled > 0 {
+		err = nil
+	}
+	if result = filled; isStream {
+		m.size = filled
+	} else if flags&syscall.MSG_TRUNC != 0 {
+		result = m.size
+	}
+	return m, result, filled, err
+}
+
+func sysSendto(c *call, s socket) (int, error) {
+	var to sockaddr
+	if c.args[4] != 0 && c.int(5) != 0 {
+		var err error
+		if to, err = c.sockaddr(4); err != nil {
+			return 0, err
+		}
+	}
+	return c.send(s, c.bytes(1), to, nil, c.int(3))
+}
+
+func sysRecvfrom(c *call, s socket) (int, error) {
+	m, n, _, err := c.receive(s, c.bytes(1), c.int(3))
+	if c.dropAll(m.rights); err == nil && c.args[4] != 0 {
+		err = c.returnSockaddr(m.from, 4)
+	}
+	return n, err
+}
+
+func (c *call) vectorsOf(h *syscall.Msghdr) ([]syscall.Iovec, error) {
+	if h.Iovlen > maxVectors {
+		return nil, syscall.EMSGSIZE
+	}
+	return sliceAt(c, h.Iov, int(h.Iovlen)), nil
+}
+
+func (c *call) sendMessage(s socket, h *syscall.Msghdr, flags int) (int, error) {
+	vectors, err := c.vectorsOf(h)
+	if err != nil {
+		return 0, err
+	}
+	var to sockaddr
+	if h.Name != nil && h.Namelen != 0 {
+		if to, err = c.sockaddrAt(h.Name, min(int(int32(h.Namelen)), maxSockaddr)); err != nil {
+			return 0, err
+		}
+	}
+	b := c.gather(vectors)
+	rights, err := c.rightsIn(s, sliceAt(c, h.Control, int(h.Controllen)))
+	if err != nil {
+		return 0, err
+	}
+	return c.send(s, b, to, rights, flags)
+}
+
+func (c *call) receiveMessage(s socket, h *syscall.Msghdr, flags int) (int, error) {
+	vectors, err := c.vectorsOf(h)
+	if err != nil {
+		return 0, err
+	}
+	b := c.bufferFor(vectors)
+	m, n, filled, err := c.receive(s, b, flags)
+	if err != nil {
+		return 0, err
+	}
+	c.scatter(vectors, b[:filled])
+	if h.Flags = int32(flags & syscall.MSG_CMSG_CLOEXEC); m.size > filled {
+		h.Flags |= syscall.MSG_TRUNC
+	}
+	c.putControl(s, m, h, flags)
+	if h.Name != nil {
+		err = c.putSockaddr(m.from, h.Name, &h.Namelen)
+	}
+	return n, err
+}
+
+func sysSendmsg(c *call, s socket) (int, error) {
+	return c.sendMessage(s, required[syscall.Msghdr](c, 1), c.int(2))
+}
+
+func sysRecvmsg(c *call, s socket) (int, error) {
+	return c.receiveMessage(s, required[syscall.Msghdr](c, 1), c.int(2))
+}
+
+// mmsghdr is an element of the array that sendmmsg and recvmmsg take.
+type mmsghdr struct {
+	header syscall.Msghdr
+	size   uint32
+}
+
+// eachMessage returns how many were transferred, or the error if none was.
+func (c *call) eachMessage(transfer func(h *syscall.Msghdr) (n int, more bool, err error)) (int, error) {
+	headers := array[mmsghdr](c, 1, int(min(uint32(c.args[2]), maxVectors)))
+	for i := range headers {
+		n, more, err := transfer(&headers[i].header)
+		if err != nil && i == 0 {
+			return 0, err
+		} else if err != nil {
+			return i, nil
+		}
+		if headers[i].size = uint32(n); !more {
+			return i + 1, nil
+		}
+	}
+	return len(headers), nil
+}
+
+func sysSendmmsg(c *call, s socket) (int, error) {
+	return c.eachMessage(func(h *syscall.Msghdr) (int, bool, error) {
+		n, err := c.sendMessage(s, h, c.int(3))
+		return n, !s.base().isStream() || s.ready()&writable != 0, err
+	})
+}
+
+// sysRecvmmsg looks at its timeout only after each message, as Linux does.
+func sysRecvmmsg(c *call, s socket) (int, error) {
+	flags, timeout, start := c.int(3), optional[syscall.Timespec](c, 4), c.clock.Monotonic()
+	return c.eachMessage(func(h *syscall.Msghdr) (int, bool, error) {
+		n, err := c.receiveMessage(s, h, flags)
+		if flags&unix.MSG_WAITFORONE != 0 {
+			flags |= syscall.MSG_DONTWAIT
+		}
+		expired := timeout != nil && int64(c.clock.Monotonic()-start) >= timeout.Nano()
+		return n, !expired && s.ready()&broken == 0, err
+	})
+}
