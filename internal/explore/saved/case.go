@@ -28,6 +28,9 @@ type Failure struct {
 	Test     string
 	Property string
 	Digest   uint64 // zero if unknown
+	// Typed says that a person wrote or changed the names in the file, so that one
+	// which fits nothing is a mistake, and not a trace of an older build.
+	Typed bool
 }
 
 // CaseOf returns the case that repeats a run which kept these operations.

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	magic   = "detsim-failure"
-	version = 1
+	magic = "detsim-failure"
+	// version 2 added the end line, by which a file that was cut short is known.
+	version = 2
 )
 
 // Format returns the text of f's file.
@@ -36,6 +37,7 @@ func (f *Failure) Format() []byte {
 		return "keep " + word(name) + " " + f.Keep[name].String()
 	})
 	paragraph(&b, f.Faults, faultLine)
+	fmt.Fprintf(&b, "\nend %s\n", f.checksum())
 	return b.Bytes()
 }
 

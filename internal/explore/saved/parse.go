@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,6 +17,13 @@ import (
 
 // maxSize is room for about a million faults.
 const maxSize = 64 << 20
+
+// These end a name that has spaces and no quotes. A subtest's name may hold "#01".
+var (
+	afterTestName  = regexp.MustCompile(`\s#|#(\D|\d?$|\d\D)|$`)
+	afterProperty  = regexp.MustCompile(`#|$`)
+	afterOperation = regexp.MustCompile(`(?i)\s+(\d|none\b)|#|$`)
+)
 
 // Read reads a saved failure. An error names the file and the line.
 func Read(path string) (*Failure, error) {
@@ -57,12 +65,20 @@ func Parse(path, text string) (*Failure, error) {
 			return nil, fmt.Errorf("%s:%d: the file ends without a %q line", path, max(number, 1), required)
 		}
 	}
+	if p.version > 1 && !p.seen["end"] {
+		return nil, fmt.Errorf("%s:%d: the file was cut short: it has no \"end\" line", path, number)
+	}
+	if p.Typed = p.Digest == 0; p.seen["end"] {
+		p.Typed = p.sum != p.checksum()
+	}
 	return &p.Failure, nil
 }
 
 type parser struct {
 	Failure
-	seen map[string]bool
+	seen    map[string]bool
+	version uint64
+	sum     string // on the end line
 }
 
 func (p *parser) line(w *words) {
@@ -73,13 +89,13 @@ func (p *parser) line(w *words) {
 	once := keyword
 	switch keyword {
 	case magic:
-		if v := w.number(w.next("the version"), "the version", 10, 31); v != version {
-			w.fail("the file has version %d, and this detsim reads version %d", v, version)
+		if p.version = w.number(w.next("the version"), "the version", 10, 31); p.version < 1 || p.version > version {
+			w.fail("the file has version %d, and this detsim reads versions 1 to %d", p.version, version)
 		}
 	case "test":
-		p.Test = w.next("the test's name")
+		p.Test = w.name("the test's name", afterTestName)
 	case "property":
-		p.Property = w.next("the property")
+		p.Property = w.name("the property", afterProperty)
 	case "seed":
 		text, base := w.keyword("the seed"), 10
 		if hex, ok := strings.CutPrefix(text, "0x"); ok {
@@ -92,13 +108,17 @@ func (p *parser) line(w *words) {
 		name := w.next("the setting's name")
 		p.Settings[name], once = w.next("the setting's value"), "set "+name
 	case "keep":
-		name := w.next("the operation's name")
+		name := w.name("the operation's name", afterOperation)
 		p.Keep[name], once = parseRanges(w), "keep "+name
+	case "end":
+		if w.more() {
+			p.sum = w.keyword("the checksum")
+		}
 	case "at":
 		p.Faults = append(p.Faults, parseFault(w))
 		return
 	default:
-		w.fail("unknown keyword %.40q; want test, seed, property, digest, set, keep or at", keyword)
+		w.fail("unknown keyword %.40q; want test, seed, property, digest, set, keep, at or end", keyword)
 	}
 	if p.seen[once] {
 		w.fail("%q is given twice", once)

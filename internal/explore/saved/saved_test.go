@@ -37,7 +37,60 @@ func TestVersion1(t *testing.T) {
 	got, err := Read("testdata/version1.detsim")
 	require.NoError(t, err)
 	require.Equal(t, version1, got)
-	require.Equal(t, fixture(t), string(got.Format()))
+}
+
+func TestVersion2(t *testing.T) {
+	text, err := os.ReadFile("testdata/version2.detsim")
+	require.NoError(t, err)
+	require.Equal(t, string(text), string(version1.Format()))
+	got, err := Parse("f", string(text))
+	require.NoError(t, err)
+	require.Equal(t, version1, got)
+}
+
+func TestEveryCutIsNoticed(t *testing.T) {
+	text := string(version1.Format())
+	for n := range strings.LastIndex(text, "end") + len("end") {
+		_, err := Parse("f", text[:n])
+		require.Error(t, err, text[:n])
+	}
+	_, err := Parse("f", text[:strings.Index(text, "at 2s")])
+	require.ErrorContains(t, err, "cut short")
+}
+
+func TestTypedNamesAreKnown(t *testing.T) {
+	for edit, typed := range map[[2]string]bool{
+		{"nodes 3", "nodes 5"}: false, {"TestChaos", "TestNew"}: false, {"nodes", "nodez"}: true, {"n3 by", "n4 by"}: true,
+	} {
+		got, err := Parse("f", strings.Replace(string(version1.Format()), edit[0], edit[1], 1))
+		require.NoError(t, err)
+		require.Equal(t, typed, got.Typed, edit)
+	}
+}
+
+func TestNamesWithoutQuotes(t *testing.T) {
+	for text, want := range map[string]string{
+		"TestA/two  words # why": "TestA/two words", "TestA/x#01": "TestA/x#01", "TestA/#00#why": "TestA/#00", "TestA/1,2": "TestA/1,2",
+	} {
+		got, err := Parse("f", "detsim-failure 1\nseed 1\nproperty Log Matching # why\nkeep slow client None\ntest "+text)
+		require.NoError(t, err)
+		require.Equal(t, want, got.Test)
+		require.Contains(t, got.Keep, "slow client")
+		require.Equal(t, "Log Matching", got.Property)
+	}
+}
+
+func TestRespell(t *testing.T) {
+	c := Case{
+		Settings: map[string]string{"Nodes": "3", "n": "1", "N": "2", "AB": "4"},
+		Faults:   []kernel.Fault{{Site: true, Kind: "Net/Datagram_Loss", Hosts: []string{"N1"}, Peers: []string{"n9"}}},
+	}
+	got, changed, misfits := c.Respell(Names{Settings: []string{"nodes", "n", "Ab", "aB"}, Hosts: []string{"n1"}, Sites: []string{"net/datagram-loss"}})
+	require.True(t, changed)
+	require.Equal(t, map[string]string{"nodes": "3", "n": "1", "N": "2", "AB": "4"}, got.Settings)
+	require.Equal(t, kernel.Fault{Site: true, Kind: "net/datagram-loss", Hosts: []string{"n1"}, Peers: []string{"n9"}}, got.Faults[0])
+	require.Equal(t, []string{"setting AB", "setting N", "host n9"}, misfits)
+	require.Equal(t, "N1", c.Faults[0].Hosts[0], "the original is shared between tests")
 }
 
 func TestEditedFilesReadTheSame(t *testing.T) {
@@ -57,12 +110,12 @@ func TestEditedFilesReadTheSame(t *testing.T) {
 
 func TestDamageNamesItsLine(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
-		{"failure 1", "failure 2", "f:1: the file has version 2"},
+		{"failure 1", "failure 3", "f:1: the file has version 3"},
 		{"detsim-failure 1", "{}", "f:1: this is not a saved failure"},
 		{"detsim-failure 1", "\xff\xfed\x00", "f:1: the text is not UTF-8"},
 		{"seed 42", "seed 4x", `f:5: the seed "4x" is not a number`},
 		{"seed 42", "", `without a "seed" line`},
-		{`"Election Safety"`, "Election Safety", `f:6: unexpected "Safety"`},
+		{`"Election Safety"`, `"Election" Safety`, `f:6: unexpected "Safety"`},
 		{`Safety"`, "Safety", "f:6: the property has a badly formed quotation"},
 		{"set hostile", "set nodes", `f:11: "set nodes" is given twice`},
 		{"0-3", "3-0", "f:13: the range 3-0 runs backwards"},
@@ -93,6 +146,7 @@ func TestPlanDropsWhatIsNotKept(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(fixture(f))
+	f.Add(string(version1.Format()))
 	f.Fuzz(func(t *testing.T, text string) {
 		first, err := Parse("f", text)
 		if err != nil {
@@ -101,6 +155,7 @@ func FuzzParse(f *testing.F) {
 		}
 		second, err := Parse("f", string(first.Format()))
 		require.NoError(t, err)
+		first.Typed = false
 		require.Equal(t, first, second)
 	})
 }

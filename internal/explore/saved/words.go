@@ -3,6 +3,7 @@ package saved
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -51,6 +52,17 @@ func (w *words) next(what string) string {
 	if w.rest = w.rest[end:]; text == "" {
 		w.fail("there is a comma where %s should be", what)
 	}
+	return text
+}
+
+// name returns a quoted word, or else all the text before the first match of end.
+func (w *words) name(what string, end *regexp.Regexp) string {
+	if !w.more() || w.rest[0] == '"' {
+		return w.next(what)
+	}
+	n := end.FindStringIndex(w.rest)[0]
+	text := strings.Join(strings.Fields(w.rest[:n]), " ")
+	w.rest = w.rest[n:]
 	return text
 }
 
