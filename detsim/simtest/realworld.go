@@ -78,6 +78,9 @@ func (t *T) finish() {
 	if f != nil && kernel.EndsProcess(f.Property) {
 		return
 	}
+	if f != nil && f.Property == kernel.PropertyAssertion {
+		f.Place = f.LineOutside(t.helperNames())
+	}
 	if f != nil && len(t.afterword) > 0 {
 		f.Message = strings.TrimRight(f.Message, "\n") + "\nthen:\n" + strings.Join(t.afterword, "\n")
 	}

@@ -28,6 +28,7 @@ type T struct {
 
 	hosts    []*Host // in order of creation, after the test's own
 	cleanups []func()
+	helpers  []uintptr // the calls of Helper
 	streams  map[string]*rand.Rand
 
 	recorded, verbose bool

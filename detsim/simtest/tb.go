@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/dst/dst/internal/sim/kernel"
@@ -27,8 +28,23 @@ func (t *T) cleanUp() {
 	}
 }
 
-// Helper does nothing: a failure shows its whole stack.
-func (t *T) Helper() {}
+// Helper marks the calling function as a helper: an assertion that fails in it
+// is blamed on its caller's line. A failure still shows its whole stack.
+func (t *T) Helper() {
+	var pc [1]uintptr
+	if runtime.Callers(2, pc[:]); !slices.Contains(t.helpers, pc[0]) {
+		t.helpers = append(t.helpers, pc[0])
+	}
+}
+
+func (t *T) helperNames() []string {
+	var names []string
+	for _, pc := range t.helpers {
+		frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+		names = append(names, frame.Function)
+	}
+	return names
+}
 
 // Log adds a line to the run's events, which a failure or -v prints. Otherwise
 // its arguments are not formatted.

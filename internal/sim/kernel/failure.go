@@ -1,9 +1,11 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,19 +23,31 @@ type Failure struct {
 	Event    uint64 // how many events came before it
 	Host     string // whose task was running, if any
 	Stacks   []Stack
+	// Place, if set, is the file and line to blame, in place of the stack's first.
+	Place string
 }
 
 // Cause is the same for two failures that are likely to be one bug: it is the
 // property and, for an assertion or a panic, the line that raised it.
 func (f *Failure) Cause() string {
-	if len(f.Stacks) == 1 && f.Stacks[0].State == "running" {
-		for line := range strings.Lines(f.Stacks[0].Frames) {
-			if line[0] == '\t' && !strings.Contains(line, "/testify") {
-				return f.Property + " at " + path.Base(strings.TrimSpace(line))
-			}
-		}
+	if place := cmp.Or(f.Place, f.LineOutside(nil)); place != "" {
+		return f.Property + " at " + place
 	}
 	return f.Property
+}
+
+// LineOutside finds the innermost line that raised f and is in none of the named
+// helper functions. It is "" for a failure that no line raised.
+func (f *Failure) LineOutside(helpers []string) string {
+	if len(f.Stacks) != 1 || f.Stacks[0].State != "running" {
+		return ""
+	}
+	for lines := strings.Split(f.Stacks[0].Frames, "\n"); len(lines) >= 2; lines = lines[2:] {
+		if function, file := lines[0], lines[1]; !strings.Contains(file, "/testify") && !slices.Contains(helpers, function) {
+			return path.Base(strings.TrimSpace(file))
+		}
+	}
+	return ""
 }
 
 // Stack is where a task stood when the run failed.
