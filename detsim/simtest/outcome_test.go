@@ -146,3 +146,14 @@ func TestPeersOfAHostsFaultAreRefused(t *testing.T) {
 	})
 	require.Contains(t, failure.Message, "Peers", "a saved failure could not hold it")
 }
+
+func TestASimulationInsideARunSaysSo(t *testing.T) {
+	for name, nest := range map[string]func(*simtest.T){
+		"Run": func(inner *simtest.T) { simtest.Run(inner, func(*simtest.T) {}) },
+		"Search": func(inner *simtest.T) {
+			inner.Env().Go("task", func() { simtest.Search(t, func(*simtest.T) {}) }).Wait()
+		},
+	} {
+		require.Contains(t, mustFail(t, "Panic", nest).Message, "simtest."+name+" was called inside a run")
+	}
+}

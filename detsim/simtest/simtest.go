@@ -30,6 +30,7 @@ func init() { flags.Register() }
 // Declare state inside f, so that seeds share none.
 func Run(tb testing.TB, f func(t *T), options ...Option) {
 	tb.Helper()
+	refuseNesting("Run")
 	s := newSimulation(tb, f, options)
 	explore.Run(tb, s.Options, s.perform)
 }
@@ -39,6 +40,7 @@ func Run(tb testing.TB, f func(t *T), options ...Option) {
 // that a planted bug is caught, or that runs reach a probe.
 func Search(tb testing.TB, f func(t *T), options ...Option) Summary {
 	tb.Helper()
+	refuseNesting("Search")
 	s := newSimulation(tb, f, options)
 	return summarize(explore.Search(tb, s.Options, s.perform))
 }
