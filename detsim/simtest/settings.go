@@ -2,6 +2,7 @@ package simtest
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -42,7 +43,12 @@ func Pick[V any](t *T, name string, values ...V) V {
 // Setting returns a setting that is never drawn: it is "" unless [Set], -set or
 // a saved failure gives it. Passing a flag of your own this way makes it part
 // of saved failures.
-func (t *T) Setting(name string) string { return t.kernel.Fixed(name) }
+func (t *T) Setting(name string) string {
+	if !slices.Contains(t.outcome.Asked, name) {
+		t.outcome.Asked = append(t.outcome.Asked, name)
+	}
+	return t.kernel.Fixed(name)
+}
 
 func (t *T) requireRange(name string, ok bool) {
 	if !ok {

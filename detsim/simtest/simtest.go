@@ -12,7 +12,6 @@
 package simtest
 
 import (
-	"fmt"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -50,19 +49,5 @@ func Search(tb testing.TB, f func(t *T), options ...Option) Summary {
 // they leave goroutines behind.
 func Main(m *testing.M) {
 	flags.RegisterShort()
-	goleak.VerifyTestMain(flagChecker{m}, goleak.IgnoreCurrent())
-}
-
-// flagChecker keeps a -replay or a -set that no test took from looking like a pass.
-type flagChecker struct{ m *testing.M }
-
-func (c flagChecker) Run() int {
-	if status := c.m.Run(); status != 0 {
-		return status
-	}
-	if err := explore.Unused(); err != nil {
-		fmt.Printf("FAIL: detsim: %v\n", err)
-		return 1
-	}
-	return 0
+	goleak.VerifyTestMain(explore.Tests{M: m}, goleak.IgnoreCurrent())
 }

@@ -29,7 +29,7 @@ func Failure(run, replay string, r *kernel.Result, last []eventlog.Entry) string
 	section(&b, "real files read, which no seed controls:", strings.Join(r.RealReads, "\n"))
 	section(&b, "last actions:", strings.Join(actions, "\n"))
 	b.WriteString("\n")
-	if hosts := r.Hosts[1:]; len(hosts) > 0 {
+	if hosts := r.Hosts[min(1, len(r.Hosts)):]; len(hosts) > 0 {
 		fmt.Fprintf(&b, "hosts:    %d (%s)\n", len(hosts), abridge(hosts))
 	}
 	if len(r.Settings) > 0 {

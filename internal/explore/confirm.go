@@ -2,8 +2,10 @@ package explore
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/dst/dst/internal/explain/eventlog"
+	"github.com/dst/dst/internal/explain/report"
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
@@ -12,6 +14,8 @@ const (
 	sampleEvery = 64
 	// divergenceTries bounds the runs spent looking for two that differ.
 	divergenceTries = 4
+	// divergenceTime is when no more of them start, after the first two.
+	divergenceTime = 10 * time.Second
 	// firstRunEvents are kept of a test's first run, in case it turns out to
 	// differ from its second. Once runs are known to differ, comparedEvents are.
 	firstRunEvents, comparedEvents = 1 << 14, 1 << 21
@@ -21,16 +25,18 @@ const (
 type finding struct {
 	*Outcome
 	last []eventlog.Entry
-	// Set by reporter.report.
-	story []string
-	files []string
+	// interim, if set, is given each better account while the failure is shrunk.
+	interim func(report.Example)
 }
 
 // confirm runs a trial again. It returns nil if both runs pass and are the
 // same. The first run's trace may be nil.
 func confirm(r *runner, first *Outcome, trace *eventlog.Trace) *finding {
-	if first.endsProcess() {
-		// Its goroutines are still there, and may hold locks.
+	if first.Failure != nil {
+		// The second run may end the process.
+		r.keepOnce(first, func() string { return reporter{r}.describe(&finding{Outcome: first}) })
+	}
+	if !r.canRepeat(first) || first.tooSlowToConfirm() {
 		return &finding{Outcome: first}
 	}
 	again := new(eventlog.Trace)
@@ -70,7 +76,7 @@ func explainDivergence(r *runner, first, second *Outcome, trace *eventlog.Trace)
 }
 
 func findDivergence(r *runner, tr Trial, trace *eventlog.Trace) string {
-	for range divergenceTries {
+	for try, start := 0, time.Now(); try < divergenceTries && (try < 2 || time.Since(start) < divergenceTime); try++ {
 		next := &eventlog.Trace{Head: comparedEvents}
 		tr.RecordFrom, tr.RecordUntil = 0, 0
 		r.run(tr, next.Record)
@@ -82,4 +88,14 @@ func findDivergence(r *runner, tr Trial, trace *eventlog.Trace) string {
 		trace = next
 	}
 	return "further runs had the same events, so the difference is rare, late, or only in what the test checks"
+}
+
+// keepOnce hands the monitor the text of a failure whose cause is new.
+func (r *runner) keepOnce(o *Outcome, text func() string) {
+	if r.watch == nil {
+		return
+	}
+	if _, seen := r.causes.LoadOrStore(o.cause(), true); !seen {
+		r.watch.Keep(o.cause(), text())
+	}
 }

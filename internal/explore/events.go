@@ -19,7 +19,7 @@ var eventFiles struct {
 func writeEvents(r *runner, o *Outcome) {
 	r.tb.Helper()
 	path := r.flags.Events
-	if path == "" || o == nil || o.endsProcess() {
+	if path == "" || o == nil || o.endsProcess() || r.spent.Load() {
 		return
 	}
 	eventFiles.Lock()

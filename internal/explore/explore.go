@@ -24,11 +24,14 @@ func Run(tb testing.TB, options Options, perform Perform) {
 		return
 	}
 	r.followFlags()
-	if (replayer{r}).replaySaved() {
-		replayed.Store(true)
-		return
-	}
-	sweeper{r}.sweep()
+	r.monitored(func() {
+		tb.Helper()
+		if (replayer{r}).replaySaved() {
+			replayed.Store(true)
+		} else {
+			sweeper{r}.sweep()
+		}
+	})
 }
 
 // Summary is what a [Search] found.
@@ -48,11 +51,20 @@ func Search(tb testing.TB, options Options, perform Perform) *Summary {
 	if (&server{runner: r}).workForParent(false) {
 		return nil
 	}
-	seeds := sweep.Seeds(report.Plan{First: r.FirstSeed, Count: r.Seeds})
-	found := search(context.Background(), r, query{seeds: seeds, workers: r.localWorkers(), log: tb.Log})
+	var found *findings
+	r.monitored(func() { found = searchOwnSeeds(r, r.localWorkers()) })
 	sum := &Summary{Tally: found.tally(r), Simulated: found.simulated}
 	if e := found.failed; e != nil {
 		sum.Failed, sum.Report = e.Outcome, reporter{r}.describe(e)
+		if e.failedEnclosing() {
+			tb.Error(sum.Report) // no Summary can take that failure back
+		}
 	}
 	return sum
+}
+
+// searchOwnSeeds runs the seeds that the options ask for, up to the first that fails.
+func searchOwnSeeds(r *runner, workers int) *findings {
+	seeds := sweep.Seeds(report.Plan{First: r.FirstSeed, Count: r.Seeds})
+	return search(context.Background(), r, query{seeds: seeds, workers: workers, log: r.tb.Log})
 }

@@ -1,8 +1,8 @@
 package explore
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dst/dst/internal/explain/report"
@@ -21,8 +21,8 @@ type findings struct {
 	examples map[*report.Cause]*finding // the lowest seed of each
 	failed   *finding                   // the lowest of all, however many workers ran
 	last     *Outcome                   // that seed, or else the last
-	// spent says that a run is stuck in this process, which can run no more.
-	spent bool
+	// stopped says why this process can judge no more seeds.
+	stopped string
 }
 
 type hits struct {
@@ -76,13 +76,15 @@ func (f *findings) add(o *Outcome, failed *finding) {
 
 // addFailure takes a failed run, which may have had a process of its own.
 func (f *findings) addFailure(e *finding, fresh bool) {
-	property := e.Failure.Property
 	f.Failed++
-	f.spent = f.spent || e.endsProcess() && !fresh
-	_, place, _ := strings.Cut(strings.TrimPrefix(e.Failure.Cause(), property), " at ")
-	c := f.AddCause(&report.Cause{
-		Property: property, Place: place, Count: 1, Seeds: []uint64{e.Seed}, Example: report.Example{Seed: e.Seed},
-	})
+	switch {
+	case fresh:
+	case e.endsProcess():
+		f.stopped = "a run is stuck in the test's process"
+	case e.failedEnclosing():
+		f.stopped = cmp.Or(f.stopped, "a run failed the enclosing test, which hides any later run that does")
+	}
+	c := f.AddCause(e.reportCause())
 	if f.examples == nil {
 		f.examples = map[*report.Cause]*finding{}
 	}

@@ -60,10 +60,16 @@ func askFresh(r *runner, sent *sweep.Trial) (*sweep.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer w.Close()
 	reply, err := w.Ask(context.Background(), sweep.Request{Trial: sent})
 	if err != nil {
+		w.Close()
 		return nil, err
+	}
+	if result := &reply.Outcome.Result; result.Failure != nil {
+		w.Close()
+	} else if f := r.endings.Judge(context.Background(), w, sweep.Finish{}); f != nil {
+		f.Time, f.Event = result.Time, result.Events
+		result.Failure = f
 	}
 	return reply.Outcome, nil
 }
@@ -95,7 +101,7 @@ func agrees(table map[string][]bool, drop func(string, int) bool, ops []kernel.O
 func lostOutcome(tr Trial, err error) *Outcome {
 	f := &kernel.Failure{Property: kernel.PropertyCrash, Message: err.Error()}
 	if death, ok := errors.AsType[*sweep.Death](err); ok {
-		f.Property, _, f.Message = death.Failure()
+		f = death.Failure()
 	}
 	return &Outcome{Trial: tr, Result: kernel.Result{Failure: f, Hosts: []string{world.TestHost}}}
 }
@@ -110,6 +116,7 @@ func runAlone(r *runner, sent *sweep.Trial) *sweep.Outcome {
 	}
 	o := r.run(Trial{Seed: sent.Seed, Plan: sent.Plan.Restore(), MaxEvents: sent.MaxEvents, RecordFrom: sent.RecordFrom, RecordUntil: sent.RecordUntil}, record)
 	got.Result, got.Skipped, got.Skip, got.Logs = sweep.ResultOf(o.Result), o.Skipped, o.Skip, o.Logs
+	got.Asked = o.Asked
 	if o.Failure != nil && sent.Record {
 		for _, a := range o.Attachments {
 			var data bytes.Buffer
@@ -125,7 +132,7 @@ func runAlone(r *runner, sent *sweep.Trial) *sweep.Outcome {
 }
 
 func receivedOutcome(tr Trial, got *sweep.Outcome, record func(kernel.Record)) *Outcome {
-	o := &Outcome{Trial: tr, Result: got.Result.Restore(), Skipped: got.Skipped, Skip: got.Skip, Logs: got.Logs}
+	o := &Outcome{Trial: tr, Result: got.Result.Restore(), Skipped: got.Skipped, Skip: got.Skip, Logs: got.Logs, Asked: got.Asked}
 	for _, file := range got.Files {
 		o.Attachments = append(o.Attachments, Attachment{file.Name, func(w io.Writer) error {
 			if file.Err != "" {

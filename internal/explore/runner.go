@@ -2,11 +2,14 @@ package explore
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/dst/dst/internal/explain/eventlog"
 	"github.com/dst/dst/internal/explain/testbin"
+	"github.com/dst/dst/internal/explore/monitor"
 	"github.com/dst/dst/internal/explore/sweep"
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/native"
@@ -15,28 +18,80 @@ import (
 // runner performs the trials of a test, in this process or in fresh ones.
 type runner struct {
 	*test
-	perform Perform
+	perform   Perform
+	enclosing enclosing
+	// watch is nil in a worker.
+	watch *monitor.Watch
 	// pulse is nil unless this process is a worker.
 	pulse *sweep.Pulse
 	// alone says that this is the fresh process of one run.
 	alone   bool
 	ops     opCounts
+	endings sweep.Endings // of fresh processes
+	// shrinking is the failure that is being shrunk, if any.
+	shrinking *finding
+	// causes holds those that have been seen, and spent says that a run is stuck in
+	// this process, which can run no more.
+	causes  sync.Map
+	spent   atomic.Bool
 	stopped atomic.Bool // at the event that -stop-at names
 }
 
 func newRunner(tb testing.TB, options Options, perform Perform) *runner {
 	tb.Helper()
-	return &runner{test: newTest(tb, options), perform: perform}
+	return &runner{test: newTest(tb, options), perform: perform, enclosing: watchEnclosing(tb)}
 }
 
+// monitored has the monitor speak for the simulation that work runs, should the
+// process die. A worker has its parent for that, and a benchmark is being timed.
+func (r *runner) monitored(work func()) {
+	r.tb.Helper()
+	if !r.benchmark {
+		deadline, _ := r.deadline()
+		r.watch = monitor.Start(monitor.Note{
+			Test: r.tb.Name(), Top: testbin.TopLevel(r.tb.Name()), Replay: r.replayPrefix(), Deadline: deadline,
+		})
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			panic(p) // with the watch still open
+		}
+		r.watch.Close(r.tb.Failed() && !testing.Verbose())
+	}()
+	work()
+}
+
+// nativeTurn makes the runs of parallel tests, which take turns in native mode,
+// wait before their pulse says that they are running.
+var nativeTurn sync.Mutex
+
 // run performs a trial, showing its events to record if that is not nil.
-func (r *runner) run(tr Trial, record func(kernel.Record)) *Outcome {
+func (r *runner) run(tr Trial, record func(kernel.Record)) (o *Outcome) {
+	if native.Enabled() && !r.wantsFresh() {
+		nativeTurn.Lock()
+		defer nativeTurn.Unlock()
+	}
+	seed := tr.Seed
+	if r.shrinking != nil {
+		seed = r.shrinking.Seed // the shrinker tries others, which mean nothing alone
+	}
 	if r.pulse != nil {
-		r.pulse.Beat(tr.Seed)
+		r.pulse.Beat(seed)
 	}
+	slot, start := r.watch.Begin(seed), time.Now()
 	if r.wantsFresh() {
-		return runFresh(r, tr, record)
+		o = runFresh(r, tr, record)
+	} else {
+		o = r.runHere(tr, record)
 	}
+	if o.took = time.Since(start); o.took > timeToFillHeap {
+		collectLargeHeap()
+	}
+	r.watch.End(slot)
+	return o
+}
+
+func (r *runner) runHere(tr Trial, record func(kernel.Record)) *Outcome {
 	config := kernel.Config{
 		Seed: tr.Seed, Plan: tr.Plan, Buggify: r.Buggify, Record: r.stopping(record), StopAfter: tr.MaxEvents,
 		TimeLimit: r.TimeLimit, Watchdog: r.flags.Watchdog,
@@ -44,12 +99,21 @@ func (r *runner) run(tr Trial, record func(kernel.Record)) *Outcome {
 	if r.flags.StopAt == 0 {
 		config.RecordFrom, config.RecordUntil = tr.RecordFrom, tr.RecordUntil
 	}
+	before := r.enclosing.snapshot()
 	o := r.perform(Setup{Kernel: config, Verbose: r.verbose, Concurrent: r.localWorkers() > 1 && !r.alone})
 	o.Trial = tr
+	if r.enclosing.judge(o, before); o.endsProcess() {
+		r.spent.Store(true)
+	}
 	return o
 }
 
 func (r *runner) wantsFresh() bool { return (r.Fresh || r.flags.Fresh) && !r.alone && !r.benchmark }
+
+// canRepeat reports whether o's trial can be run again.
+func (r *runner) canRepeat(o *Outcome) bool {
+	return o.Failure == nil || kernel.Repeatable(o.Failure.Property) || o.failedEnclosing() && r.wantsFresh()
+}
 
 // localWorkers is how many seeds this process can run at once.
 func (r *runner) localWorkers() int {

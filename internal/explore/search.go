@@ -22,6 +22,8 @@ type query struct {
 	// earlier counts the seeds that this process has searched before.
 	earlier uint64
 	log     func(...any)
+	// onCause, if set, is called when a seed fails in a new way.
+	onCause func(*findings)
 }
 
 // search runs seeds in order, so those that ran are the first of q.seeds.
@@ -34,7 +36,7 @@ func search(ctx context.Context, r *runner, q query) *findings {
 		workers sync.WaitGroup
 	)
 	more := func() bool {
-		return next < q.seeds.Count && (q.goOn || found.failed == nil) && !found.spent && ctx.Err() == nil &&
+		return next < q.seeds.Count && (q.goOn || found.failed == nil) && found.stopped == "" && ctx.Err() == nil &&
 			(next == 0 || q.until.IsZero() || time.Now().Before(q.until))
 	}
 	work := func() {
@@ -46,14 +48,19 @@ func search(ctx context.Context, r *runner, q query) *findings {
 			next++
 			mu.Unlock()
 			o, failed := try(r, q.seeds.Seed(nth), q.earlier+nth)
+			if q.workers > 1 && o.failedEnclosing() && !r.wantsFresh() {
+				o, failed = tryAlone(r, o)
+			}
 			mu.Lock()
 			logSeedTo(r, q.log, o)
 			found.add(o, failed)
 			if len(r.flags.Settings) > 0 {
 				noteSettings(o.Settings)
 			}
-			if failed != nil {
-				found.addFailure(failed, r.wantsFresh())
+			if causes := len(found.Causes); failed != nil {
+				if found.addFailure(failed, r.wantsFresh()); len(found.Causes) > causes && q.onCause != nil {
+					q.onCause(found)
+				}
 			}
 		}
 	}
@@ -88,13 +95,24 @@ func try(r *runner, seed, nth uint64) (*Outcome, *finding) {
 	trial := r.trialOf(seed)
 	trial.RecordUntil = recordedEvents
 	o := r.run(trial, record)
-	switch {
-	case o.Failure != nil && !kernel.Repeatable(o.Failure.Property):
-		return o, &finding{Outcome: o}
-	case o.Failure == nil && (r.benchmark || nth%sampleEvery != 0):
+	if o.Failure == nil && (r.benchmark || nth%sampleEvery != 0) {
 		return o, nil
 	}
 	return o, confirm(r, o, trace)
+}
+
+// tryAlone settles, in a new process, whether a run did fail the enclosing test.
+// All the runs that were under way at that time are suspects.
+func tryAlone(r *runner, suspect *Outcome) (*Outcome, *finding) {
+	switch o := runFresh(r, r.trialOf(suspect.Seed), nil); {
+	case o.Failure == nil:
+		return o, nil
+	case o.endsProcess():
+		suspect.Failure.Message += "\nOther seeds were running too, and one of them may be to blame."
+		return suspect, &finding{Outcome: suspect}
+	default:
+		return o, &finding{Outcome: o}
+	}
 }
 
 func logSeed(r *runner, o *Outcome) {

@@ -41,6 +41,7 @@ func (s sweeper) sweep() {
 		if err := report.Prepare(f.Report); err != nil {
 			s.tb.Fatal("detsim: cannot write the report: ", err)
 		}
+		s.checkpoint(*result) // or a crash would leave the last sweep's entry standing
 		var stop func()
 		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
@@ -66,6 +67,14 @@ func (s sweeper) sweep() {
 		s.tb.Logf("detsim: %v", err)
 	}
 	s.conclude(result, skip)
+}
+
+// checkpoint writes the report so far, as it should read if the process dies next.
+func (s sweeper) checkpoint(sofar report.Sweep) {
+	sofar.Stopped = "the test's process ended"
+	if s.flags.Report != "" && s.identify(&sofar) == nil {
+		_ = report.Save(s.flags.Report, &sofar) // conclude reports a directory that cannot be written
+	}
 }
 
 func (s sweeper) conclude(result *report.Sweep, skip string) {
@@ -103,55 +112,46 @@ func (s sweeper) conclude(result *report.Sweep, skip string) {
 	}
 }
 
-// limits are the real times after which a sweep starts nothing. Zero is none.
-type limits struct {
-	seeds, explanations time.Time
-	shrink              time.Duration
-	// cutShort says that go test's timeout set the limit on seeds.
-	cutShort bool
-}
-
-// limits leaves time before go test's timeout to shrink a failure, to write the
-// report, and for the tests that follow.
-func (s sweeper) limits() limits {
-	l := limits{shrink: s.flags.Shrink}
-	if s.flags.Budget > 0 {
-		l.seeds = time.Now().Add(s.flags.Budget)
-	}
-	timeout, ok := s.deadline()
-	if !ok {
-		return l
-	}
-	left := max(0, time.Until(timeout))
-	l.shrink = min(l.shrink, left/8)
-	reserve := min(left/4, l.shrink+20*time.Second)
-	l.explanations = timeout.Add(-l.shrink - min(reserve/4, 5*time.Second))
-	if last := timeout.Add(-reserve); s.flags.Budget > 0 && last.Before(l.seeds) || s.flags.Budget == 0 && s.flags.Report != "" {
-		l.seeds, l.cutShort = last, true
-	}
-	return l
-}
-
 func (s sweeper) sweepHere(ctx context.Context, result *report.Sweep, l limits) (skip string) {
 	s.tb.Helper()
 	start, workers, goOn := time.Now(), s.localWorkers(), s.flags.Report != ""
-	found := search(ctx, s.runner, query{seeds: sweep.Seeds(result.Plan), workers: workers, until: l.seeds, goOn: goOn, log: s.tb.Log})
+	q := query{seeds: sweep.Seeds(result.Plan), workers: workers, until: l.seeds, goOn: goOn, log: s.tb.Log}
+	if goOn {
+		q.onCause = func(found *findings) {
+			if len(found.Causes) <= sweep.MaxExplained {
+				sofar := *result
+				sofar.Tally = found.tally(s.runner)
+				ran, _ := q.seeds.Cut(found.Seeds)
+				sofar.Ran = report.Ranges{ran}
+				s.checkpoint(sofar)
+			}
+		}
+	}
+	found := search(ctx, s.runner, q)
 	result.Busy = time.Since(start) * time.Duration(workers)
 	if result.Tally = found.Tally; goOn {
 		result.Tally = found.tally(s.runner)
 	}
-	if found.spent && goOn {
-		result.Stopped = "a run is stuck in the test's process, which detsim sweep would survive"
-	} else {
-		writeEvents(s.runner, found.last)
+	if found.stopped != "" && goOn {
+		result.Stopped = found.stopped + "; detsim sweep would go on"
 	}
+	writeEvents(s.runner, found.last)
 	for i, c := range result.ByFirstSeed() {
 		if !goOn {
 			c.Example = reporter{s.runner}.explain(found.failed)
 			break
 		}
-		if i < sweep.MaxExplained && !found.spent && ctx.Err() == nil && (l.explanations.IsZero() || time.Now().Before(l.explanations)) {
-			c.Example = reporter{s.runner}.explain(found.examples[c])
+		if i < sweep.MaxExplained && ctx.Err() == nil && (l.explanations.IsZero() || time.Now().Before(l.explanations)) {
+			e := found.examples[c]
+			// The first account names the saved file, which later ones only improve.
+			e.interim = func(x report.Example) {
+				if c.Example.Files == nil {
+					c.Example = x
+					s.checkpoint(*result)
+				}
+			}
+			c.Example = reporter{s.runner}.explain(e)
+			s.checkpoint(*result)
 		}
 	}
 	return found.skip
@@ -160,11 +160,21 @@ func (s sweeper) sweepHere(ctx context.Context, result *report.Sweep, l limits) 
 func (s sweeper) sweepInWorkers(ctx context.Context, result *report.Sweep, l limits) (skip string) {
 	s.tb.Helper()
 	program := s.program()
-	program.Flags = append(program.Flags, flags.Full(flags.Shrink, l.shrink.String()))
+	if program.Follow = s.watch.Follow; s.flags.ShrinkRuns == 0 {
+		program.Flags = append(program.Flags, flags.Full(flags.Shrink, l.shrink.String()))
+	}
 	job := sweep.NewJob(program, sweep.Hello{Sweep: *result, Replay: s.replayPrefix()})
 	pool := sweep.Pool{
 		Jobs: []*sweep.Job{job}, Workers: s.flags.Workers,
 		Deadline: l.seeds, ExplainBy: l.explanations, StopAtFailure: s.flags.Report == "",
+	}
+	pool.Found = func(j *sweep.Job) {
+		if len(j.Sweep.Causes) <= sweep.MaxExplained {
+			for _, c := range j.Sweep.Causes {
+				s.watch.Keep(c.Key(), c.Example.Text)
+			}
+			s.checkpoint(*j.Sweep)
+		}
 	}
 	if s.verbose {
 		pool.Log = func(line string) { s.tb.Log(line) }

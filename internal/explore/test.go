@@ -22,10 +22,12 @@ type test struct {
 	Options
 	flags flags.Values
 	// call counts the simulations that the test started before this one.
-	call int
+	call    int
+	history *history
 	// benchmark turns off second runs, which would be timed too.
 	benchmark bool
 	verbose   bool
+	uncached  sync.Once
 }
 
 func newTest(tb testing.TB, options Options) *test {
@@ -40,7 +42,8 @@ func newTest(tb testing.TB, options Options) *test {
 	if err != nil {
 		tb.Fatalf("detsim: %v", err)
 	}
-	t.call = countCall(tb)
+	t.history = historyOf(tb)
+	t.call = t.history.addCall()
 	return t
 }
 
@@ -78,9 +81,10 @@ func (t *test) trialOf(seed uint64) Trial {
 	return Trial{Seed: seed, Plan: kernel.Plan{Settings: t.Settings}}
 }
 
-// deadline is when go test's timeout falls.
+// deadline is when go test's timeout falls. A T without a name was not made by
+// package testing, and would panic.
 func (t *test) deadline() (time.Time, bool) {
-	if timed, ok := t.tb.(interface{ Deadline() (time.Time, bool) }); ok {
+	if timed, ok := t.tb.(interface{ Deadline() (time.Time, bool) }); ok && t.tb.Name() != "" {
 		return timed.Deadline()
 	}
 	return time.Time{}, false
@@ -98,32 +102,13 @@ func (t *test) replayPrefix() string {
 
 // program is this test binary, as it was started.
 func (t *test) program() *sweep.Program {
+	// The go command cannot see which files and variables other processes read.
+	t.uncached.Do(t.defeatCache)
 	given := os.Args[1 : len(os.Args)-flag.NArg()]
 	given = slices.DeleteFunc(slices.Clone(given), func(word string) bool { return word == "--" })
 	return &sweep.Program{
 		Path: testbin.Executable, Dir: testbin.Dir, Flags: given, Args: append([]string{"--"}, flag.Args()...), Timeout: t.flags.SeedTimeout,
 	}
-}
-
-// calls counts the simulations of each test that is running.
-var calls = struct {
-	sync.Mutex
-	of map[testing.TB]int
-}{of: map[testing.TB]int{}}
-
-func countCall(tb testing.TB) int {
-	calls.Lock()
-	n := calls.of[tb]
-	calls.of[tb]++
-	calls.Unlock()
-	if n == 0 {
-		tb.Cleanup(func() {
-			calls.Lock()
-			defer calls.Unlock()
-			delete(calls.of, tb)
-		})
-	}
-	return n
 }
 
 // identify fills in what tells a sweep from those of other packages and builds.

@@ -2,7 +2,10 @@ package explore
 
 import (
 	"io"
+	"strings"
+	"time"
 
+	"github.com/dst/dst/internal/explain/report"
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
@@ -47,6 +50,10 @@ type Outcome struct {
 	Skip        string   // the reason
 	Logs        []string // the test's own
 	Attachments []Attachment
+	// Asked names the settings that the run looked for, but would not have drawn.
+	Asked []string
+
+	took time.Duration // of real time
 }
 
 // Attachment is a file that a run offers to the report of its failure.
@@ -65,4 +72,20 @@ func (o *Outcome) verdict() string {
 		return "passed"
 	}
 	return "failed " + o.Failure.Property
+}
+
+// cause is the failure's, without digits in the property: "n1 recovers" and
+// "n2 recovers" are one bug. It is "" for a pass.
+func (o *Outcome) cause() string {
+	if o.Failure == nil {
+		return ""
+	}
+	return o.reportCause().Key()
+}
+
+// reportCause puts a failure in the form that reports group.
+func (o *Outcome) reportCause() *report.Cause {
+	f := o.Failure
+	_, place, _ := strings.Cut(strings.TrimPrefix(f.Cause(), f.Property), " at ")
+	return &report.Cause{Property: f.Property, Place: place, Count: 1, Seeds: []uint64{o.Seed}, Example: report.Example{Seed: o.Seed}}
 }

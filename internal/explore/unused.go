@@ -1,14 +1,17 @@
 package explore
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"testing"
 
 	"github.com/dst/dst/internal/explore/flags"
+	"github.com/dst/dst/internal/explore/sweep"
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
@@ -55,17 +58,37 @@ func unusedSetting(given [][2]string) error {
 // replayed says that some test has run the file that -replay names.
 var replayed atomic.Bool
 
-// Unused is for the end of a test binary whose tests have passed. It keeps a
-// -replay or a -set that no test took from looking like a pass.
-func Unused() error {
-	f, err := flags.Read()
-	switch {
-	case err != nil:
-		return nil // each simulation has failed for it
-	case f.Replay != "" && !replayed.Load():
-		return fmt.Errorf("no test ran %s; check -run, the package, and the test named in the file", f.Replay)
-	case flags.FromEnvironment(flags.Set) != "":
-		return nil // the variable reaches every package, and may be meant for another
+// Tests runs a package's tests, for its TestMain.
+type Tests struct{ M *testing.M }
+
+// Run returns the exit status. It keeps a -replay, a -set or a saved failure that
+// no test took from looking like a pass.
+func (t Tests) Run() int {
+	orphansChecked.Store(true)
+	if status := t.M.Run(); status != 0 {
+		return status
 	}
-	return unusedSetting(f.Settings)
+	if err := unused(); err != nil {
+		fmt.Printf("FAIL: detsim: %v\n", err)
+		return 1
+	}
+	return 0
+}
+
+func unused() error {
+	f, err := flags.Read()
+	if err != nil || sweep.IsWorker() {
+		return nil // each simulation has failed for the flags, or the parent will check
+	}
+	if f.Replay != "" && !replayed.Load() {
+		return fmt.Errorf("no test ran %s; check -run, the package, and the test named in the file", f.Replay)
+	}
+	if runsEverything(f) {
+		err = checkOrphans()
+	}
+	// The variable reaches every package, and may be meant for another.
+	if flags.FromEnvironment(flags.Set) == "" {
+		err = errors.Join(err, unusedSetting(f.Settings))
+	}
+	return err
 }

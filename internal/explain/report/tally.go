@@ -78,6 +78,9 @@ func (c *Cause) Title() string {
 	return c.Property + " at " + c.Place
 }
 
+// Key is the same for two causes that belong in one group.
+func (c *Cause) Key() string { return withoutDigits(c.Property) + "\n" + c.Place }
+
 // Kind is a kind of [Point].
 type Kind string
 

@@ -40,8 +40,8 @@ var UnderDebugger = sync.OnceValue(func() bool {
 // DefeatCache keeps the go command from answering the next run with this
 // one's result. It caches nothing without the log of the test's inputs.
 func DefeatCache() error {
-	if f := flag.Lookup("test.testlogfile"); f != nil && f.Value.String() != "" {
-		if err := os.Remove(f.Value.String()); !os.IsNotExist(err) {
+	if path := Flag("testlogfile"); path != "" {
+		if err := os.Remove(path); !os.IsNotExist(err) {
 			return err
 		}
 	}
@@ -79,3 +79,21 @@ func Package() string {
 	}
 	return ""
 }
+
+// TopLevel is the name of the function that a test or a subtest belongs to.
+func TopLevel(test string) string {
+	top, _, _ := strings.Cut(test, "/")
+	return top
+}
+
+// Flag is the value of one of package testing's flags, such as "run".
+func Flag(name string) string {
+	if f := flag.Lookup("test." + name); f != nil {
+		return f.Value.String()
+	}
+	return ""
+}
+
+// Stderr is taken before a test can replace it. Unlike a test's log, it is
+// written at once, and also when the test passes.
+var Stderr = os.Stderr

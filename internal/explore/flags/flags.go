@@ -43,6 +43,7 @@ type Values struct {
 	Watchdog        time.Duration
 	Report, Replay  string
 	Shrink          time.Duration
+	ShrinkRuns      uint64 // if not zero, in place of Shrink
 	StopAt          uint64
 	Budget          time.Duration
 	Shard           sweep.Shard
@@ -106,7 +107,12 @@ var definitions = []*definition{
 		f.Replay, err = parsePath(text)
 		return err
 	}},
-	{name: Shrink, usage: "real `time` to spend shrinking a failure; 0 saves it as it is (default 10s)", parse: func(f *Values, text string) (err error) {
+	{name: Shrink, usage: "real `time` to spend shrinking a failure; 0 saves it as it is, and 200x allows 200 runs (default 10s)", parse: func(f *Values, text string) (err error) {
+		f.ShrinkRuns = 0
+		if runs, ok := strings.CutSuffix(strings.ToLower(text), "x"); ok {
+			f.ShrinkRuns, err = parseCount(runs, 1<<30)
+			return err
+		}
 		f.Shrink, err = parseDuration(text)
 		return err
 	}},

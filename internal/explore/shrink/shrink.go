@@ -28,6 +28,8 @@ type Problem struct {
 	Fixed map[string]string
 	// Run performs a run, and gives up on it after about maxEvents.
 	Run func(seed uint64, plan kernel.Plan, maxEvents uint64) kernel.Result
+	// Improved, if set, is called with each case that is better than those before.
+	Improved func(Shrunk)
 }
 
 // Shrunk is the smallest failing case that was found.
@@ -79,7 +81,9 @@ func (s *shrinker) try(c saved.Case) bool {
 	if !same || cost(c.Keep, &r) >= s.cost {
 		return false
 	}
-	s.accept(c.Seed, c.Keep, r)
+	if s.accept(c.Seed, c.Keep, r); s.Improved != nil {
+		s.Improved(s.best)
+	}
 	return true
 }
 

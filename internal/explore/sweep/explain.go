@@ -24,7 +24,12 @@ func explain(ctx context.Context, j *Job, found report.Example) (report.Example,
 	defer w.Close()
 	reply, err := w.Ask(ctx, Request{Explain: &found.Seed})
 	death, died := errors.AsType[*Death](err)
+	if err != nil && w.interim != nil {
+		found = *w.interim
+	}
 	switch {
+	case died && w.interim != nil:
+		return noted(found, "Shrinking stopped early: its process ended with "+death.Status+". "+death.Reason), nil
 	case died && strings.Contains(found.Message, death.Status):
 		return noted(found, "The same happens when this seed runs alone."), nil
 	case died:

@@ -135,7 +135,7 @@ func TestFreshProcess(t *testing.T) {
 
 func TestFreshProcessesShrink(t *testing.T) {
 	dir := t.TempDir()
-	out, _ := goTest(t, "SubjectFresh", "-seed=1", "-shrink=2s", "-report="+dir)
+	out, _ := goTest(t, "SubjectFresh", "-seed=1", "-shrink=40x", "-report="+dir)
 	example := read(t, dir).Sweeps[0].Causes[0].Example
 	require.Len(t, example.Story, 3, out)
 	assert.Equal(t, []string{"store 1", "store 3"}, example.Story[:2])

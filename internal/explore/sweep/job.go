@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // MaxExplained bounds the causes of one simulation that are shrunk and drawn.
@@ -22,6 +23,7 @@ type Job struct {
 
 	program *Program
 	replay  string
+	endings Endings
 
 	waiting []report.Range // in order; the last is the seeds never yet handed out
 	running []uint64       // the first seed of each batch that is out
@@ -77,15 +79,19 @@ func (j *Job) blame(batch report.Range, d *Death) {
 	j.putBack(before)
 	j.putBack(after)
 	j.size = max(1, j.size/2)
-	property, place, message := d.Failure()
-	replay := fmt.Sprint(j.replay, d.Seed)
-	j.Sweep.Add(&report.Tally{Seeds: 1, Failed: 1, Ran: report.Ranges{culprit}, Causes: []*report.Cause{{
-		Property: property, Place: place, Count: 1, Seeds: []uint64{d.Seed},
+	j.Sweep.Add(&report.Tally{Seeds: 1, Failed: 1, Ran: report.Ranges{culprit}, Causes: []*report.Cause{j.cause(d.Seed, d.Failure(), "")}})
+}
+
+// cause tells a failure that its worker could not. More flags may follow the seed.
+func (j *Job) cause(seed uint64, f *kernel.Failure, more string) *report.Cause {
+	replay := fmt.Sprint(j.replay, seed, more)
+	return &report.Cause{
+		Property: f.Property, Place: f.Place, Count: 1, Seeds: []uint64{seed},
 		Example: report.Example{
-			Seed: d.Seed, Message: message, Replay: replay,
-			Text: fmt.Sprintf("detsim: seed %d fails %s\n  %s\n\nreplay:   %s", d.Seed, property, strings.ReplaceAll(message, "\n", "\n  "), replay),
+			Seed: seed, Message: f.Message, Replay: replay,
+			Text: fmt.Sprintf("detsim: seed %d fails %s\n  %s\n\nreplay:   %s", seed, f.Property, strings.ReplaceAll(f.Message, "\n", "\n  "), replay),
 		},
-	}}})
+	}
 }
 
 // dropAfter forgets the waiting seeds above seed.
@@ -96,7 +102,7 @@ func (j *Job) dropAfter(seed uint64) {
 // toExplain returns a cause whose first seed can no longer change, once. When
 // the sweep is closing, no waiting seed will run.
 func (j *Job) toExplain(closing, firstOnly bool) *report.Cause {
-	if len(j.turned) == len(j.Sweep.Causes) || len(j.turned) == MaxExplained || firstOnly && len(j.turned) > 0 {
+	if len(j.turned) == len(j.Sweep.Causes) || len(j.turned) >= MaxExplained || firstOnly && len(j.turned) > 0 {
 		return nil
 	}
 	causes := j.Sweep.ByFirstSeed()

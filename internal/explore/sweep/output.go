@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -106,12 +107,16 @@ func (t *transcript) text() (reason, output string) {
 var numbers = regexp.MustCompile(`0x[0-9a-f]+|[0-9]+`)
 
 // Failure tells a death as a failed run. Deaths with one cause have one place.
-func (d *Death) Failure() (property, place, message string) {
+func (d *Death) Failure() *kernel.Failure {
 	if d.Hung {
-		return kernel.PropertyHang, "", strings.TrimSpace("the process made " + d.Status + " of real time; see -seed-timeout\n" + d.Output)
+		return &kernel.Failure{
+			Property: kernel.PropertyHang,
+			Message:  strings.TrimSpace("the process made " + d.Status + " of real time; see -seed-timeout\n" + d.Output),
+		}
 	}
-	if place = numbers.ReplaceAllString(d.Reason, "N"); place == "" {
-		place = d.Status
+	place := cmp.Or(numbers.ReplaceAllString(d.Reason, "N"), d.Status)
+	return &kernel.Failure{
+		Property: kernel.PropertyCrash, Place: place[:min(len(place), 100)],
+		Message: strings.TrimSpace("the process ended with " + d.Status + "\n" + d.Output),
 	}
-	return kernel.PropertyCrash, place[:min(len(place), 100)], strings.TrimSpace("the process ended with " + d.Status + "\n" + d.Output)
 }

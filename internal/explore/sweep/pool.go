@@ -30,6 +30,9 @@ type Pool struct {
 	StopAtFailure bool
 	// Log, if set, receives what -v prints.
 	Log func(line string)
+	// Found, if set, is called when a job has a new cause, or more to say of one.
+	// No job changes meanwhile.
+	Found func(*Job)
 
 	mu         sync.Mutex
 	changed    sync.Cond
@@ -79,19 +82,22 @@ func (p *Pool) Inspect(f func()) {
 
 func (p *Pool) work(ctx context.Context, fail func(error)) {
 	var s slot
-	defer s.vacate()
+	defer p.retire(ctx, &s)
 	for {
 		t, ok := p.next(ctx, s.job)
 		if !ok {
 			return
 		}
+		if t.cause != nil || t.job != s.job {
+			p.retire(ctx, &s)
+		}
 		var err error
 		if t.cause != nil {
-			s.vacate()
 			t.example, err = explain(ctx, t.job, t.example)
 			p.Inspect(func() {
 				t.cause.Example = t.example
 				p.explaining--
+				p.noteFailure(t.job)
 			})
 		} else {
 			err = p.runBatch(ctx, &s, t)
@@ -171,6 +177,7 @@ func (p *Pool) runBatch(ctx context.Context, s *slot, t task) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	j.release(t.batch)
+	causes := len(j.Sweep.Causes)
 	if death, ok := errors.AsType[*Death](err); ok && ctx.Err() == nil {
 		if !death.InRun {
 			// Something that ran before has killed it. Each new worker gets
@@ -184,9 +191,15 @@ func (p *Pool) runBatch(ctx context.Context, s *slot, t task) error {
 		return err
 	} else {
 		j.finish(t.batch, reply, took)
+		if ran, _ := t.batch.Cut(reply.Tally.Seeds); s.worker != nil && len(s.batches) < blamedBatches {
+			s.batches = append(s.batches, ran)
+		}
 		for _, line := range reply.Logs {
 			p.Log(line)
 		}
+	}
+	if len(j.Sweep.Causes) > causes {
+		p.noteFailure(j)
 	}
 	if p.StopAtFailure && j.Sweep.Failed > 0 {
 		j.dropAfter(j.Sweep.ByFirstSeed()[0].Seeds[0])
@@ -194,15 +207,21 @@ func (p *Pool) runBatch(ctx context.Context, s *slot, t task) error {
 	return nil
 }
 
+func (p *Pool) noteFailure(j *Job) {
+	if p.Found != nil {
+		p.Found(j)
+	}
+}
+
 // slot is the place of one worker process.
 type slot struct {
-	job    *Job
-	worker *Worker
+	job     *Job
+	worker  *Worker
+	batches []report.Range // the first that the worker ran
 }
 
 func (s *slot) serve(ctx context.Context, j *Job) (err error) {
-	if s.job != j || s.worker == nil {
-		s.vacate()
+	if s.worker == nil {
 		s.job = j
 		s.worker, err = j.start(ctx)
 	}
@@ -212,6 +231,6 @@ func (s *slot) serve(ctx context.Context, j *Job) (err error) {
 func (s *slot) vacate() {
 	if s.worker != nil {
 		s.worker.Close()
-		s.worker = nil
+		s.worker, s.batches = nil, nil
 	}
 }

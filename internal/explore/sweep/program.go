@@ -8,10 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dst/dst/internal/explain/testbin"
+	"github.com/dst/dst/internal/explore/pulse"
 )
 
 // DefaultTimeout is far longer than a run worth sweeping takes.
@@ -24,6 +24,8 @@ type Program struct {
 	Args      []string // those after the flags
 	// Timeout is the real time that one run may take. Zero means no limit.
 	Timeout time.Duration
+	// Follow, if set, is given the path of each worker's pulse file.
+	Follow func(path string) (stop func())
 
 	// counts, if set, says whether a look at the pulse counts toward Timeout. It
 	// lets a test stop the clock for all seeds but one.
@@ -35,6 +37,8 @@ var quietFlags = []string{
 	"-test.timeout=0", "-test.count=1", "-test.cpu=", "-test.v=false", "-test.failfast=false", "-test.bench=", "-test.fuzz=",
 	"-test.testlogfile=", "-test.coverprofile=", "-test.cpuprofile=", "-test.memprofile=", "-test.blockprofile=",
 	"-test.mutexprofile=", "-test.trace=",
+	// As under go test, or a test that exits with 0 would hide all the tests after it.
+	"-test.paniconexit0",
 }
 
 func (p *Program) command(a Assignment) (*exec.Cmd, error) {
@@ -56,45 +60,8 @@ func (p *Program) command(a Assignment) (*exec.Cmd, error) {
 		// A data race then ends the worker in the seed that has it.
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0 " + os.Getenv("GORACE"),
 	})
-	cmd.SysProcAttr = ownProcessGroup()
+	cmd.SysProcAttr = pulse.OwnProcessGroup()
 	return cmd, nil
-}
-
-// List runs the program's tests with their simulations left out, and returns
-// those. A test that fails before it comes to one is an error, or the sweep
-// would pass without it.
-func (p *Program) List(ctx context.Context) (found []Hello, err error) {
-	w, err := p.launch(Assignment{})
-	if err != nil {
-		return nil, err
-	}
-	defer w.Close()
-	for {
-		m, err := w.receive(ctx)
-		death, died := errors.AsType[*Death](err)
-		switch {
-		case died && death.Hung:
-			return nil, fmt.Errorf("the tests ran for %v without coming to another simulation; choose some with -run:\n%s", p.Timeout, death.Output)
-		case died && (w.cmd.ProcessState.Success() || death.Reason == "" && allSimulate(w.output.failed, found)):
-			return found, nil
-		case died:
-			return nil, fmt.Errorf("the tests fail before any seed runs; mend them, or choose some with -run or -skip:\n%s", death.Output)
-		case err != nil:
-			return nil, err
-		case m.Hello != nil:
-			found = append(found, *m.Hello)
-		}
-	}
-}
-
-// allSimulate excuses tests that check, after a simulation, that it did run.
-func allSimulate(failed []string, found []Hello) bool {
-	for _, test := range failed {
-		if !slices.ContainsFunc(found, func(h Hello) bool { return strings.HasPrefix(h.Sweep.Test+"/", test+"/") }) {
-			return false
-		}
-	}
-	return len(failed) > 0
 }
 
 // Start starts a worker for one simulation of a test.

@@ -16,7 +16,7 @@ const (
 	// assignmentVariable holds an Assignment, and makes a test binary a worker.
 	assignmentVariable = "DETSIM_WORKER"
 	mark               = "\x16detsim:"
-	protocolVersion    = 1
+	protocolVersion    = 2
 
 	// BatchTime is how long a worker runs seeds before it answers.
 	BatchTime = 200 * time.Millisecond
@@ -28,6 +28,9 @@ type Assignment struct {
 	// Test is empty if the worker is only to introduce all its simulations.
 	Test string
 	Call int
+	// Rehearse asks for Test to run as under go test, with its own seeds. The worker
+	// introduces each simulation, and replies once that has done the test no harm.
+	Rehearse bool
 	// Pulse is the path of the file in which runs are noted.
 	Pulse string
 }
@@ -47,6 +50,14 @@ type Request struct {
 	Explain *uint64 `json:",omitempty"`
 	// Trial asks for one run.
 	Trial *Trial `json:",omitempty"`
+	// Finish asks the worker to end its test. Its exit status is the answer.
+	Finish *Finish `json:",omitempty"`
+}
+
+// Finish says how a worker ends its test. Clean-ups and TestMain run either way.
+type Finish struct {
+	// Continue runs the rest of the test too, up to its next simulation.
+	Continue bool
 }
 
 // Batch asks for seeds in order. The worker may stop after any of them.
@@ -72,4 +83,6 @@ type Reply struct {
 type message struct {
 	Hello *Hello `json:",omitempty"`
 	Reply *Reply `json:",omitempty"`
+	// Interim is the best answer to Explain so far, in case the worker dies.
+	Interim *report.Example `json:",omitempty"`
 }

@@ -1,14 +1,15 @@
 package sweep
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explore/pulse"
 )
 
 // stdin and stdout are taken before a test can replace them.
@@ -28,6 +29,15 @@ var Assigned = sync.OnceValues(func() (*Assignment, error) {
 	return a, os.Unsetenv(assignmentVariable)
 })
 
+// IsWorker reports whether this process has an assignment.
+func IsWorker() bool {
+	a, _ := Assigned()
+	return a != nil
+}
+
+// SendInterim gives the parent what is known so far of the failure that it asked about.
+func SendInterim(e report.Example) error { return send(message{Interim: &e}) }
+
 // Introduce tells the parent of a simulation.
 func Introduce(h Hello) error { return send(message{Hello: &h}) }
 
@@ -39,9 +49,44 @@ func send(m message) error {
 	return err
 }
 
-// Serve answers requests until the parent has no more.
-func (a *Assignment) Serve(h Hello, answer func(Request, *Pulse) (*Reply, error)) error {
-	file, err := os.OpenFile(a.Pulse, os.O_WRONLY, 0)
+// Serve answers requests until the parent has no more, and returns how it wants
+// the test to end.
+func (a *Assignment) Serve(h Hello, answer func(Request, *Pulse) (*Reply, error)) (end Finish, err error) {
+	err = a.withPulse(h, func(p *Pulse) error {
+		requests := make(chan Request)
+		go readRequests(requests, a.Pulse)
+		for request := range requests {
+			if request.Finish != nil {
+				end = *request.Finish
+				continue
+			}
+			reply, err := answer(request, p)
+			if err != nil {
+				return err
+			}
+			p.rest()
+			if err := send(message{Reply: reply}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return end, err
+}
+
+// Rehearsal runs a simulation for [Assignment].Rehearse. Run reports whether it
+// has left the enclosing test unharmed.
+func (a *Assignment) Rehearsal(h Hello, run func(*Pulse) bool) error {
+	return a.withPulse(h, func(p *Pulse) error {
+		if !run(p) {
+			return nil
+		}
+		return send(message{Reply: new(Reply)})
+	})
+}
+
+func (a *Assignment) withPulse(h Hello, work func(*Pulse) error) error {
+	file, err := pulse.Open(a.Pulse)
 	if err != nil {
 		return err
 	}
@@ -49,55 +94,38 @@ func (a *Assignment) Serve(h Hello, answer func(Request, *Pulse) (*Reply, error)
 	if err := Introduce(h); err != nil {
 		return err
 	}
-	requests := make(chan Request)
-	go readRequests(requests, a.Pulse)
-	pulse := &Pulse{file: file}
-	for request := range requests {
-		reply, err := answer(request, pulse)
-		if err == nil {
-			err = send(message{Reply: reply})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return work(&Pulse{file: file})
 }
 
 // readRequests also ends a worker whose parent was killed while it hung.
-func readRequests(requests chan<- Request, pulse string) {
+func readRequests(requests chan<- Request, pulsePath string) {
 	defer close(requests)
 	for decoder := json.NewDecoder(stdin); ; {
 		var r Request
 		if decoder.Decode(&r) != nil {
-			_ = os.Remove(pulse)
+			_ = os.Remove(pulsePath)
 			time.AfterFunc(2*exitGrace, func() { os.Exit(1) })
 			return
 		}
-		requests <- r
+		if requests <- r; r.Finish != nil {
+			return
+		}
 	}
 }
 
-// Pulse tells the parent which seed is running, without waking it.
+// Pulse tells the parent which seed is running. A worker runs one at a time.
 type Pulse struct {
-	file  *os.File
-	beats atomic.Uint64
+	file pulse.File
+	last pulse.Beat
 }
 
-// beat is what the pulse's file holds.
-type beat struct{ count, seed uint64 }
-
-// Beat notes that a run of seed begins. A write that fails makes the worker
-// look hung, which is reported.
+// Beat notes that a run of seed begins.
 func (p *Pulse) Beat(seed uint64) {
-	var b [16]byte
-	binary.LittleEndian.PutUint64(b[:], p.beats.Add(1))
-	binary.LittleEndian.PutUint64(b[8:], seed)
-	_, _ = p.file.WriteAt(b[:], 0)
+	p.last = pulse.Beat{Count: p.last.Count + 1, Seed: seed, Owner: 1}
+	p.file.Put(0, p.last)
 }
 
-func readBeat(file *os.File) beat {
-	var b [16]byte
-	_, _ = file.ReadAt(b[:], 0) // empty before the first beat
-	return beat{binary.LittleEndian.Uint64(b[:]), binary.LittleEndian.Uint64(b[8:])}
+func (p *Pulse) rest() {
+	p.last.Owner = 0
+	p.file.Put(0, p.last)
 }

@@ -53,6 +53,7 @@ type Outcome struct {
 	Skipped bool
 	Skip    string
 	Logs    []string
+	Asked   []string
 	Files   []File
 }
 

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"os"
 	"os/exec"
 	"syscall"
 	"time"
+
+	"github.com/dst/dst/internal/explain/report"
+	"github.com/dst/dst/internal/explore/pulse"
 )
 
 const (
@@ -21,13 +23,19 @@ const (
 
 // Worker is the parent's end of a worker process.
 type Worker struct {
-	cmd      *exec.Cmd
-	program  *Program
-	requests io.WriteCloser
-	messages chan message // closed when the process has ended
-	pulse    *os.File
-	output   transcript
+	cmd        *exec.Cmd
+	program    *Program
+	assignment Assignment
+	requests   io.WriteCloser
+	messages   chan message // closed when the process has ended
+	pulse      pulse.File
+	unfollow   func()
+	// interim is the last word on the failure that it was asked to explain.
+	interim *report.Example
+	output  transcript
 }
+
+var errOutOfTurn = errors.New("a worker process spoke out of turn")
 
 // Death is the error of a worker that crashed or hung.
 type Death struct {
@@ -42,13 +50,13 @@ type Death struct {
 func (d *Death) Error() string { return "a worker process ended (" + d.Status + "):\n" + d.Output }
 
 func (p *Program) launch(a Assignment) (_ *Worker, err error) {
-	w := &Worker{program: p, messages: make(chan message)}
-	if w.pulse, err = os.CreateTemp("", "detsim-pulse-"); err != nil {
+	w := &Worker{program: p, assignment: a, unfollow: func() {}, messages: make(chan message)}
+	if w.pulse, err = pulse.Create(); err != nil {
 		return nil, err
 	}
 	defer func() {
 		if err != nil {
-			w.removePulse()
+			w.pulse.Remove()
 		}
 	}()
 	a.Pulse = w.pulse.Name()
@@ -63,6 +71,9 @@ func (p *Program) launch(a Assignment) (_ *Worker, err error) {
 	w.cmd.Stdout, w.cmd.Stderr, w.cmd.WaitDelay = out, diagnostics, exitGrace
 	if err := w.cmd.Start(); err != nil {
 		return nil, err
+	}
+	if p.Follow != nil {
+		w.unfollow = p.Follow(a.Pulse)
 	}
 	go func() {
 		defer close(w.messages)
@@ -81,15 +92,15 @@ func (w *Worker) Ask(ctx context.Context, request Request) (*Reply, error) {
 		return nil, err
 	}
 	w.output.reset()
-	before := readBeat(w.pulse)
+	before := w.lastBeat()
 	_, _ = w.requests.Write(data) // if it is dead, receive says how
 	m, err := w.receive(ctx)
 	if death, ok := errors.AsType[*Death](err); ok {
-		last := readBeat(w.pulse)
-		death.Seed, death.InRun = last.seed, last != before
+		last := w.lastBeat()
+		death.Seed, death.InRun = last.Seed, last.Count != before.Count
 	}
 	if err == nil && m.Reply == nil {
-		err = errors.New("a worker process spoke out of turn")
+		err = errOutOfTurn
 	}
 	return m.Reply, err
 }
@@ -101,10 +112,14 @@ func (w *Worker) receive(ctx context.Context) (message, error) {
 		defer ticker.Stop()
 		looks = ticker.C
 	}
-	var last beat
+	var last pulse.Beat
 	for still := 0; still <= pulseLooks; still++ {
 		select {
 		case m, ok := <-w.messages:
+			if m.Interim != nil {
+				w.interim, still = m.Interim, 0
+				continue
+			}
 			if ok {
 				return m, nil
 			}
@@ -117,13 +132,18 @@ func (w *Worker) receive(ctx context.Context) (message, error) {
 			return message{}, ctx.Err()
 		case <-looks:
 		}
-		if now := readBeat(w.pulse); now != last || w.program.counts != nil && !w.program.counts(now.seed) {
+		if now := w.lastBeat(); now != last || w.program.counts != nil && !w.program.counts(now.Seed) {
 			last, still = now, 0
 		}
 	}
 	_ = w.cmd.Process.Signal(syscall.SIGQUIT) // for the stacks; Windows has no such signal
 	w.end(exitGrace)
 	return message{}, w.death(true)
+}
+
+func (w *Worker) lastBeat() pulse.Beat {
+	beat, _ := w.pulse.Get(0) // empty before the first
+	return beat
 }
 
 func (w *Worker) death(hung bool) *Death {
@@ -144,12 +164,8 @@ func (w *Worker) end(grace time.Duration) {
 
 // Close ends the worker, and lets it finish its test first.
 func (w *Worker) Close() {
+	w.unfollow()
 	_ = w.requests.Close()
 	w.end(exitGrace)
-	w.removePulse()
-}
-
-func (w *Worker) removePulse() {
-	_ = w.pulse.Close()
-	_ = os.Remove(w.pulse.Name())
+	w.pulse.Remove()
 }

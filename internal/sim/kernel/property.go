@@ -31,6 +31,8 @@ const (
 	PropertyStuck = "Stuck"
 	// PropertyGoexit is a Goexit that no failure or skip accounts for.
 	PropertyGoexit = "Goexit"
+	// PropertyEnclosing is a failure that a run caused in the Go test around it.
+	PropertyEnclosing = "Enclosing test"
 	// PropertyNondeterminism is two runs of one seed that differ.
 	PropertyNondeterminism = "Nondeterminism"
 	// PropertyCrash is a run whose real process died, and PropertyHang one whose
@@ -46,12 +48,13 @@ func EndsProcess(property string) bool {
 }
 
 // Repeatable reports whether a run that fails this property may be run again to
-// confirm it. After a Goexit, each run would repeat the enclosing test's message.
+// confirm it, in the same process. Each run would repeat the enclosing test's
+// message, and that test can be seen to fail only once.
 func Repeatable(property string) bool {
-	return !EndsProcess(property) && property != PropertyGoexit
+	return !EndsProcess(property) && property != PropertyGoexit && property != PropertyEnclosing
 }
 
 // Shrinkable reports whether smaller runs can show more about such a failure.
 func Shrinkable(property string) bool {
-	return Repeatable(property) && property != PropertySetting && property != PropertyNondeterminism
+	return (Repeatable(property) || property == PropertyEnclosing) && property != PropertySetting && property != PropertyNondeterminism
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -90,7 +91,7 @@ func TestSubjectDeadly(t *testing.T) {
 				go panic(fmt.Sprint("stray goroutine ", t.Seed()))
 				select {}
 			case 90:
-				os.Exit(0)
+				syscall.Exit(0)
 			}
 		})
 	})

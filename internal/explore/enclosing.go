@@ -1,0 +1,124 @@
+package explore
+
+import (
+	"cmp"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/dst/dst/internal/explore/sweep"
+	"github.com/dst/dst/internal/sim/kernel"
+)
+
+// enclosingLines bounds what a failure repeats of the enclosing test's log.
+const enclosingLines = 60
+
+// enclosing watches the Go test around a simulation. A run may report to that
+// test, or to one of its parents, instead of to its own T: a testify suite always
+// does. In a worker process nobody else would notice.
+type enclosing struct {
+	tb testing.TB
+	// tests is tb's own state and its parents', innermost first. Package testing
+	// shows neither parents nor logs, so they are read by reflection. If a release
+	// of Go moves them, this is empty, and only tb.Failed is watched.
+	tests []testState
+}
+
+type testState struct {
+	mu     *sync.RWMutex
+	failed *bool
+	output *[]byte // empty under -v, which prints at once
+}
+
+func watchEnclosing(tb testing.TB) enclosing {
+	e := enclosing{tb: tb}
+	// The writer leads to the real test even if tb wraps it.
+	for test := follow(reflect.ValueOf(tb.Output()), "c"); test.IsValid(); test = follow(test, "parent") {
+		s := testState{field[sync.RWMutex](test, "mu"), field[bool](test, "failed"), field[[]byte](test, "output")}
+		level, parallel := field[int](test, "level"), field[bool](test, "isParallel")
+		if s.mu == nil || s.failed == nil || s.output == nil || level == nil || parallel == nil || *level == 0 {
+			break
+		}
+		// The parent of a parallel test also fails for that test's siblings, which
+		// a worker does not run.
+		if e.tests = append(e.tests, s); *parallel && !sweep.IsWorker() {
+			break
+		}
+	}
+	return e
+}
+
+// follow returns a field of the struct that pointer points to, if there is one.
+func follow(pointer reflect.Value, name string) reflect.Value {
+	if pointer.Kind() != reflect.Pointer || pointer.Elem().Kind() != reflect.Struct {
+		return reflect.Value{}
+	}
+	return pointer.Elem().FieldByName(name)
+}
+
+func field[T any](pointer reflect.Value, name string) *T {
+	if f := follow(pointer, name); f.IsValid() && f.Type() == reflect.TypeFor[T]() {
+		return (*T)(f.Addr().UnsafePointer())
+	}
+	return nil
+}
+
+// snapshot is how the enclosing tests stand at one time.
+type snapshot struct {
+	failedTests     int
+	logged          []int // by each test, in bytes
+	failed, skipped bool
+}
+
+func (e enclosing) snapshot() snapshot {
+	var s snapshot
+	for _, t := range e.tests {
+		t.mu.RLock()
+		if s.logged = append(s.logged, len(*t.output)); *t.failed {
+			s.failedTests++
+		}
+		t.mu.RUnlock()
+	}
+	// Last, because Failed itself fails the test if there has been a data race.
+	s.failed, s.skipped = e.tb.Failed(), e.tb.Skipped()
+	return s
+}
+
+// judge fails the run that began at before, if it has failed or skipped a test.
+func (e enclosing) judge(o *Outcome, before snapshot) {
+	after, own := e.snapshot(), o.Failure
+	var f *kernel.Failure
+	switch {
+	case o.endsProcess():
+		return
+	case after.failedTests > before.failedTests, after.failed && !before.failed && own == nil:
+		f = sweep.EnclosingFailure("the run failed the *testing.T around it:", cmp.Or(e.logSince(before), "(see that test's own output)"))
+		if own != nil && own.Property != kernel.PropertyGoexit {
+			f.Message, f.Stacks = f.Message+"\nIt also failed "+own.Property+": "+own.Message, own.Stacks
+		}
+	case after.skipped && !before.skipped && own == nil:
+		f = &kernel.Failure{Property: kernel.PropertyGoexit, Message: "a task skipped the *testing.T around the run; to skip a run, use its *simtest.T"}
+	default:
+		return
+	}
+	f.Time, f.Event = o.Time, o.Events
+	o.Failure = f
+}
+
+func (e enclosing) logSince(before snapshot) string {
+	var lines []string
+	for i, t := range e.tests {
+		t.mu.RLock()
+		text := string((*t.output)[min(before.logged[i], len(*t.output)):])
+		t.mu.RUnlock()
+		for line := range strings.Lines(text) {
+			lines = append(lines, strings.TrimPrefix(line, "    "))
+		}
+	}
+	return strings.TrimSpace(strings.Join(lines[max(0, len(lines)-enclosingLines):], ""))
+}
+
+func (o *Outcome) failedEnclosing() bool {
+	return o.Failure != nil && o.Failure.Property == kernel.PropertyEnclosing
+}

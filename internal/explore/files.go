@@ -1,0 +1,128 @@
+package explore
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dst/dst/internal/explain"
+	"github.com/dst/dst/internal/explain/timeline"
+	"github.com/dst/dst/internal/explore/flags"
+	"github.com/dst/dst/internal/explore/saved"
+	"github.com/dst/dst/internal/explore/shrink"
+)
+
+// failureFiles writes the files about one failure: the saved case, the run's
+// attachments and the timeline. They go to the report, or to a new temporary directory.
+type failureFiles struct {
+	test      *test
+	found     *finding
+	dir, stem string
+	written   []timeline.Link
+	err       error
+}
+
+func newFailureFiles(t *test, e *finding) *failureFiles {
+	f := &failureFiles{test: t, found: e, dir: t.flags.Report, stem: explain.FileStem(t.tb.Name(), t.call, "", e.Seed)}
+	if f.dir == "" {
+		f.dir, f.err = os.MkdirTemp("", "detsim-")
+	} else {
+		f.err = os.MkdirAll(f.dir, 0o777)
+	}
+	return f
+}
+
+func (f *failureFiles) casePath() string { return filepath.Join(f.dir, f.stem+saved.Extension) }
+
+func (f *failureFiles) replay() string { return f.test.command(flags.Replay, f.casePath()) }
+
+// saveCase replaces the case that was saved before.
+func (f *failureFiles) saveCase(small shrink.Shrunk) {
+	file := saved.Failure{Case: small.Case, Test: f.test.tb.Name(), Property: small.Result.Failure.Property, Digest: small.Result.Digest}
+	f.write("saved", saved.Extension, func(w io.Writer) error {
+		_, err := w.Write(file.Format())
+		return err
+	})
+}
+
+func (f *failureFiles) attach(attachments []Attachment) {
+	var names explain.FileNames
+	for _, a := range attachments {
+		name := names.Add(a.Name)
+		f.write(strings.TrimSuffix(name, filepath.Ext(name)), "-"+name, a.Write)
+	}
+}
+
+func (f *failureFiles) draw(tl *timeline.Recorder, page timeline.Page) {
+	page.Links = slices.Clone(f.written)
+	page.Note = fmt.Sprintf("Shrunk from seed %d, which had %s.", f.found.Seed, explain.Size(&f.found.Result))
+	f.write("timeline", ".html", func(w io.Writer) error { return tl.Write(w, page) })
+}
+
+func (f *failureFiles) write(label, suffix string, content func(io.Writer) error) {
+	if f.dir == "" {
+		return
+	}
+	link := timeline.Link{Title: label, Href: f.stem + suffix}
+	if err := writeFile(filepath.Join(f.dir, link.Href), content); err != nil {
+		f.err = cmp.Or(f.err, err)
+	} else if !slices.Contains(f.written, link) {
+		f.written = append(f.written, link)
+	}
+}
+
+func (f *failureFiles) discard() {
+	if _ = os.Remove(f.casePath()); f.test.flags.Report == "" {
+		_ = os.Remove(f.dir)
+	}
+}
+
+// inReport names the files as a report does. It is nil without one.
+func (f *failureFiles) inReport() (names []string) {
+	if f.test.flags.Report != "" {
+		for _, link := range f.written {
+			names = append(names, link.Href)
+		}
+	}
+	return names
+}
+
+// text says where the files are, and what to do with them.
+func (f *failureFiles) text() string {
+	var lines []string
+	for _, link := range f.written {
+		lines = append(lines, fmt.Sprintf("%-9s %s", link.Title+":", filepath.Join(f.dir, link.Href)))
+	}
+	if len(lines) > 0 {
+		advice := "Copy the saved file under testdata/ to keep it as a test."
+		if f.test.flags.Report == "" {
+			advice += " Add " + flags.Shortest(flags.Report) + "=DIR for a timeline."
+		}
+		lines = append(lines, "replay it: "+f.replay(), advice)
+	}
+	if f.err != nil {
+		lines = append(lines, "cannot save the failure: "+f.err.Error())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// writeFile leaves the old file or the new one, whenever the process dies.
+func writeFile(path string, content func(io.Writer) error) error {
+	draft := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	file, err := os.Create(draft)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(content(file), file.Close()); err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
+}

@@ -1,0 +1,78 @@
+package explore_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestFilesOfDifferentTestsHaveDifferentNames(t *testing.T) {
+	s := newSubject(t)
+	s.run(t, false, "-test.run=TestNames", "-report=report")
+	names := map[string]bool{}
+	for _, got := range s.report(t).Sweeps {
+		for _, name := range got.Causes[0].Example.Files {
+			require.FileExists(t, filepath.Join(s.dir, "report", name))
+			names[strings.ToLower(name)] = true
+		}
+	}
+	require.Len(t, names, 8*4, "a saved failure, two attachments and a timeline for each")
+}
+
+func TestCallersOfOneHelperAreDifferentCauses(t *testing.T) {
+	s := newSubject(t)
+	s.run(t, false, "-test.run=TestHelper", "-report=report")
+	require.Len(t, s.report(t).Sweeps[0].Causes, 2)
+}
+
+const handWritten = `detsim-failure 1
+test testsaved/Two Words
+seed 1
+set First true
+set Nodes 3
+set BREAK yes
+keep Slow Client none
+at 1ms pause A
+`
+
+func TestAnEditedSavedFailureIsTaken(t *testing.T) {
+	s := newSubject(t)
+	s.write(t, "testdata/a.detsim", handWritten)
+	for _, arg := range []string{"-workers=1", "-fresh", "-replay=testdata/a.detsim"} {
+		out := s.run(t, false, "-test.run=TestSaved", arg)
+		require.Contains(t, out, "all applied")
+		require.NotContains(t, out, "does not have")
+	}
+}
+
+func TestNamesThatFitNothingAreReported(t *testing.T) {
+	s := newSubject(t)
+	mistyped := strings.NewReplacer("Nodes", "Nodez", "Slow", "Low", "pause A", "site no/such b").Replace(handWritten)
+	const want = `a.detsim names what this run does not have: setting Nodez, operation "Low Client", site no/such, host b`
+	s.write(t, "testdata/a.detsim", strings.Replace(mistyped, "set BREAK yes\n", "", 1))
+	require.Contains(t, s.run(t, false, "-test.run=TestSaved"), want)
+
+	s.write(t, "testdata/a.detsim", strings.Replace(mistyped, "set BREAK yes\n", "digest 1\n", 1))
+	require.Contains(t, s.run(t, true, "-test.run=TestSaved"), want, "an older build may have had them")
+}
+
+func TestASavedFailureThatNoTestRunsIsReported(t *testing.T) {
+	for _, c := range []struct {
+		test, source, env string
+		pass              bool
+	}{
+		{test: "TestOld"},
+		{test: "TestOld", env: "OWN_MAIN=1"},
+		{test: "TestSaved/old"},
+		{test: "TestSaved/old", source: "t.Skip()", pass: true},
+		{test: "TestOld", source: "func TestOld(t *testing.T)", pass: true},
+	} {
+		s := subject{dir: t.TempDir(), env: []string{c.env}}
+		s.write(t, "some_test.go", "func TestSaved(t *testing.T) {}\n"+c.source)
+		s.write(t, "testdata/lost.detsim", "detsim-failure 1\nseed 1\ntest "+c.test)
+		require.Contains(t, s.run(t, c.pass), "lost.detsim, which is for "+c.test, c)
+		require.NotContains(t, s.run(t, true, "-test.run=TestSaved"), "lost.detsim")
+	}
+}

@@ -1,0 +1,68 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// history is what the simulations of one test have in common.
+type history struct {
+	mu    sync.Mutex
+	calls int
+	// misfits holds, for each saved failure, the names that fit none of the
+	// simulations so far. The file does not say which it was saved from.
+	misfits map[string]*misfits
+}
+
+type misfits struct {
+	names []string
+	// mistaken says that the names must be typing mistakes.
+	mistaken bool
+}
+
+// histories holds a *history for each testing.TB that is running.
+var histories sync.Map
+
+func historyOf(tb testing.TB) *history {
+	h, known := histories.LoadOrStore(tb, &history{misfits: map[string]*misfits{}})
+	if !known {
+		tb.Cleanup(func() { histories.Delete(tb) })
+	}
+	return h.(*history)
+}
+
+// addCall returns how many simulations came before this one.
+func (h *history) addCall() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.calls++
+	return h.calls - 1
+}
+
+// noteMisfits takes the names in a saved failure that one run did not have. Those
+// that no run had are reported when the test ends.
+func (h *history) noteMisfits(tb testing.TB, path string, names []string, mistaken bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if m := h.misfits[path]; m != nil {
+		m.names = slices.DeleteFunc(m.names, func(name string) bool { return !slices.Contains(names, name) })
+		m.mistaken = m.mistaken && mistaken
+		return
+	}
+	m := &misfits{names, mistaken}
+	h.misfits[path] = m
+	tb.Cleanup(func() {
+		if len(m.names) == 0 {
+			return
+		}
+		err := fmt.Errorf("%s names what this run does not have: %s", path, strings.Join(m.names, ", "))
+		if m.mistaken && !tb.Skipped() {
+			tb.Errorf("detsim: %v; correct or remove each, since the file may not be testing what it was meant to", err)
+		} else {
+			warn(err)
+		}
+	})
+}

@@ -1,0 +1,125 @@
+// Package monitor names the seed that was running when a test binary died, and
+// prints the failures that it had found. Nothing inside the process can: a fatal
+// error of the runtime, os.Exit and SIGKILL run no deferred call.
+//
+// The monitor is a second copy of the test binary, which stops in this package's
+// init. It reads a [Note] about each simulation from a pipe, and when the pipe
+// closes it looks up the seeds in the pulse file. The test's side starts no
+// goroutine. This package imports little, so that its init comes before most others.
+package monitor
+
+import (
+	"encoding/json"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/dst/dst/internal/explore/pulse"
+)
+
+// pulseVariable holds the path of the pulse file, and makes a process the monitor.
+const pulseVariable = "DETSIM_MONITOR"
+
+func init() {
+	if path := os.Getenv(pulseVariable); path != "" {
+		serve(path, os.Stdin, os.Stderr)
+		syscall.Exit(0) // under -race, os.Exit would keep go test waiting for a second
+	}
+}
+
+// Note is what the monitor knows of a simulation.
+type Note struct {
+	// Test is the test's name, and Top that of its top-level test.
+	Test, Top string
+	// Replay is a command that lacks only the seed at its end. If File, the saved
+	// failure that is being replayed, is set, it lacks nothing.
+	Replay, File string
+	// Shrinking says that the runs are smaller forms of a failure in Found.
+	Shrinking bool
+	// Deadline, if not zero, is when go test's timeout falls.
+	Deadline time.Time
+	// Over says that the simulation has handed its failures to package testing,
+	// which holds them until the top-level test ends.
+	Over bool
+}
+
+// message is about the simulation ID. One of its other fields is set.
+type message struct {
+	ID    uint64
+	Note  *Note  `json:",omitempty"`
+	Found *found `json:",omitempty"`
+	// Follow and Unfollow name the pulse file of one of its workers.
+	Follow, Unfollow string `json:",omitempty"`
+	Forget           bool   `json:",omitempty"`
+}
+
+// found is the latest text about one cause of failure.
+type found struct{ Cause, Text string }
+
+type simulation struct {
+	Note
+	found   []found
+	workers map[string]pulse.File
+	running []uint64 // seeds
+}
+
+func serve(path string, in io.Reader, out io.Writer) {
+	file, _ := pulse.Open(path) // without it, the failures can still be told
+	if os.Remove(path) != nil { // at once, in case this process is killed too; Windows refuses
+		defer file.Remove()
+	}
+	simulations := map[uint64]*simulation{}
+	for decoder := json.NewDecoder(in); ; {
+		var m message
+		if decoder.Decode(&m) != nil {
+			break
+		}
+		if simulations[m.ID] == nil {
+			simulations[m.ID] = &simulation{workers: map[string]pulse.File{}}
+		}
+		if simulations[m.ID].apply(m); m.Forget {
+			delete(simulations, m.ID)
+		}
+	}
+	for slot := 0; ; slot++ {
+		beat, ok := file.Get(slot)
+		if !ok {
+			break
+		}
+		if s := simulations[beat.Owner]; s != nil {
+			s.running = append(s.running, beat.Seed)
+		}
+	}
+	var ordered []*simulation
+	for _, id := range slices.Sorted(maps.Keys(simulations)) {
+		s := simulations[id]
+		for _, worker := range s.workers {
+			if beat, _ := worker.Get(0); beat.Owner != 0 {
+				s.running = append(s.running, beat.Seed)
+			}
+		}
+		ordered = append(ordered, s)
+	}
+	_, _ = io.WriteString(out, lastReport(ordered, time.Now()))
+}
+
+func (s *simulation) apply(m message) {
+	switch {
+	case m.Note != nil:
+		s.Note = *m.Note
+	case m.Found != nil:
+		if i := slices.IndexFunc(s.found, func(f found) bool { return f.Cause == m.Found.Cause }); i >= 0 {
+			s.found[i] = *m.Found
+		} else {
+			s.found = append(s.found, *m.Found)
+		}
+	case m.Follow != "":
+		s.workers[m.Follow], _ = pulse.Open(m.Follow) // the worker may be gone already
+	case m.Unfollow != "":
+		_ = s.workers[m.Unfollow].Close()
+		delete(s.workers, m.Unfollow)
+	}
+}

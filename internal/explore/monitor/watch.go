@@ -1,0 +1,185 @@
+package monitor
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dst/dst/internal/explore/pulse"
+)
+
+// sendTimeout keeps a monitor that has stopped reading from stopping the tests.
+const sendTimeout = 30 * time.Second
+
+// These are taken before a test can change them.
+var (
+	stderr       = os.Stderr
+	environment  = os.Environ()
+	directory, _ = os.Getwd()
+)
+
+// link is the test binary's end of the monitor.
+type link struct {
+	pulse pulse.File
+
+	mu sync.Mutex
+	// notes is never closed, but by the end of this process.
+	notes  *os.File
+	broken bool
+	lastID uint64
+	slots  int
+	free   []int // slots, the last to be used on top
+}
+
+// connect starts the monitor. It returns nil if it cannot, as in a sandbox that
+// forbids processes, and the tests then run without one.
+var connect = sync.OnceValue(func() *link {
+	executable, err := os.Executable()
+	if err != nil {
+		return nil
+	}
+	file, err := pulse.Create()
+	if err != nil {
+		return nil
+	}
+	l := &link{pulse: file}
+	if l.notes, err = start(executable, file.Name()); err != nil {
+		file.Remove()
+		return nil
+	}
+	return l
+})
+
+func start(executable, pulsePath string) (notes *os.File, err error) {
+	// Whatever other packages' inits print would be printed twice.
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = null.Close() }()
+	in, notes, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = in.Close() }()
+	process, err := os.StartProcess(executable, []string{executable, "-test.run=^$"}, &os.ProcAttr{
+		Dir: directory, Env: append(slices.Clip(environment), pulseVariable+"="+pulsePath),
+		Files: []*os.File{in, null, stderr}, Sys: pulse.OwnProcessGroup(),
+	})
+	if err != nil {
+		return nil, errors.Join(err, notes.Close())
+	}
+	return notes, process.Release()
+}
+
+// Watch tells the monitor about one simulation. A nil Watch does nothing.
+type Watch struct {
+	link  *link
+	id    uint64
+	note  Note
+	found atomic.Bool
+}
+
+// Start begins a watch, and starts the monitor if this is the first.
+func Start(note Note) *Watch {
+	l := connect()
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	l.lastID++
+	w := &Watch{link: l, id: l.lastID, note: note}
+	l.mu.Unlock()
+	w.send(message{Note: &note})
+	return w
+}
+
+func (w *Watch) send(m message) {
+	if w == nil {
+		return
+	}
+	l := w.link
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.broken {
+		return
+	}
+	m.ID = w.id
+	_ = l.notes.SetWriteDeadline(time.Now().Add(sendTimeout)) // Windows has none
+	if json.NewEncoder(l.notes).Encode(m) != nil {
+		l.broken = true
+	}
+}
+
+// With changes the note until restore is called. No run may be under way.
+func (w *Watch) With(change func(*Note)) (restore func()) {
+	if w == nil {
+		return func() {}
+	}
+	before := w.note
+	change(&w.note)
+	w.send(message{Note: &w.note})
+	return func() {
+		w.note = before
+		w.send(message{Note: &w.note})
+	}
+}
+
+// Keep hands over the text of a failure, in place of any earlier text of its cause.
+func (w *Watch) Keep(cause, text string) {
+	if w != nil {
+		w.found.Store(true)
+		w.send(message{Found: &found{cause, text}})
+	}
+}
+
+// Follow has the monitor read a worker's pulse file too, until stop is called.
+func (w *Watch) Follow(path string) (stop func()) {
+	w.send(message{Follow: path})
+	return func() { w.send(message{Unfollow: path}) }
+}
+
+// Begin notes that a run of seed begins, and returns the slot to give to End.
+func (w *Watch) Begin(seed uint64) (slot int) {
+	if w == nil {
+		return 0
+	}
+	l := w.link
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if last := len(l.free) - 1; last >= 0 {
+		slot, l.free = l.free[last], l.free[:last]
+	} else {
+		slot, l.slots = l.slots, l.slots+1
+	}
+	l.pulse.Put(slot, pulse.Beat{Seed: seed, Owner: w.id})
+	return slot
+}
+
+// End notes that a run is over. If it was the only one, that takes no write: the
+// next run will take its slot, and until then it is the one to suspect.
+func (w *Watch) End(slot int) {
+	if w == nil {
+		return
+	}
+	l := w.link
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.free = append(l.free, slot); len(l.free) < l.slots {
+		l.pulse.Put(slot, pulse.Beat{})
+	}
+}
+
+// Close ends the watch. Buffered says that its failures are now in the buffer
+// of package testing, where a later crash would lose them.
+func (w *Watch) Close(buffered bool) {
+	if w != nil && buffered && w.found.Load() {
+		w.With(func(n *Note) { n.Over = true })
+	} else {
+		w.send(message{Forget: true})
+	}
+}

@@ -1,0 +1,9 @@
+//go:build unix
+
+package pulse
+
+import "syscall"
+
+// OwnProcessGroup keeps Ctrl-C from a child at either end of a pulse. In a worker
+// it would look like a crash, and a monitor must outlive it.
+func OwnProcessGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

@@ -1,8 +1,0 @@
-//go:build unix
-
-package sweep
-
-import "syscall"
-
-// ownProcessGroup keeps Ctrl-C from a worker, where it would look like a crash.
-func ownProcessGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

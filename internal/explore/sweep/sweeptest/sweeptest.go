@@ -1,0 +1,42 @@
+// Package sweeptest serves tests that run another test binary.
+package sweeptest
+
+import (
+	"context"
+	"log"
+	"os"
+	"os/exec"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/dst/dst/internal/explore/sweep"
+	"github.com/dst/dst/internal/sim/native"
+	"github.com/dst/dst/internal/sim/overlay"
+)
+
+// Main builds the tests of a package in this binary's mode, stores their path in
+// subjects, and runs m.
+func Main(m *testing.M, pkg string, subjects *string) {
+	dir, err := os.MkdirTemp("", "subjects-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	builder := sweep.Builder{Go: overlay.Command, Dir: dir}
+	if !native.Enabled() {
+		builder.Go = func(ctx context.Context, verb string, args []string) (*exec.Cmd, error) {
+			return exec.CommandContext(ctx, "go", append([]string{verb}, args...)...), nil
+		}
+	}
+	exit := func(status int) {
+		_ = os.RemoveAll(dir)
+		os.Exit(status)
+	}
+	programs, err := builder.Build(context.Background(), []string{pkg})
+	if err != nil {
+		log.Print(err)
+		exit(1)
+	}
+	*subjects = programs[0].Path
+	goleak.VerifyTestMain(m, goleak.Cleanup(exit))
+}
