@@ -117,7 +117,7 @@ func (h *Host) install(command native.Command, trees []fileTree) {
 	h.t.Helper()
 	var dirs []fileTree
 	if h.command.Main == nil {
-		dirs = []fileTree{{dir: "/etc"}, {dir: "/tmp"}}
+		dirs = []fileTree{{dir: "/etc"}, {dir: "/tmp"}, {dir: "/usr/bin"}}
 	}
 	if command.Dir != h.command.Dir {
 		dirs = append(dirs, fileTree{dir: command.Dir})

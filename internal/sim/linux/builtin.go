@@ -11,10 +11,12 @@ import (
 	"syscall"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/simdisk"
 )
 
 // A builtin is a file that every process has, and that is on no disk: those in
-// /dev, /proc and /sys, and the usual ones in /etc. It is made when it is asked for.
+// /dev, /proc and /sys, and the usual ones in /etc. It is made when it is asked for,
+// and a file of the same name on the disk takes its place.
 type builtin struct {
 	path string
 	mode uint32
@@ -29,8 +31,9 @@ func (b *builtin) is(kind uint32) bool { return b.mode&syscall.S_IFMT == kind }
 const (
 	descriptorDir = "/proc/self/fd"
 
-	builtinDir  = syscall.S_IFDIR | 0o555
-	builtinLink = syscall.S_IFLNK | 0o777
+	builtinDir    = syscall.S_IFDIR | 0o555
+	builtinDevice = syscall.S_IFCHR | 0o666
+	builtinLink   = syscall.S_IFLNK | 0o777
 )
 
 var devices = []string{"/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"}
@@ -41,10 +44,9 @@ func ownedByKernel(name string) bool {
 	return top == "proc" || top == "sys" || name == "/dev" || slices.Contains(devices, name)
 }
 
-// canonical cleans an absolute path, and resolves the links that lead to the
-// process's own directory and descriptors.
+// canonical resolves the links, in a clean path, that lead to the process's own
+// directory and descriptors.
 func (p *Process) canonical(name string) string {
-	name = path.Clean(name)
 	for _, alias := range [][2]string{
 		{"/proc/" + strconv.Itoa(p.pid()), "/proc/self"}, {"/proc/thread-self", "/proc/self"}, {"/dev/fd", descriptorDir},
 		{"/dev/stdin", descriptorDir + "/0"}, {"/dev/stdout", descriptorDir + "/1"}, {"/dev/stderr", descriptorDir + "/2"},
@@ -56,20 +58,33 @@ func (p *Process) canonical(name string) string {
 	return name
 }
 
-// findBuiltin takes a canonical path, and does not follow a last link. A file on
-// the disk takes the place of one in /etc.
+// builtinAt returns the builtin that a path leads to, if any.
+func (p *Process) builtinAt(at simdisk.Path) (b builtin, found bool) {
+	name, missing := p.files().Missing(at)
+	switch name = path.Clean(name); {
+	case !missing:
+		return b, false
+	case at.NoFollow && name == "/proc/self":
+		return builtin{path: name, mode: builtinLink, text: strconv.Itoa(p.pid())}, true
+	}
+	b, found = p.findBuiltin(p.canonical(name))
+	if b.is(syscall.S_IFLNK) && !at.NoFollow && b.file == nil {
+		return p.findBuiltin(b.text)
+	}
+	return b, found
+}
+
+// findBuiltin takes a canonical path, and does not follow a last link.
 func (p *Process) findBuiltin(name string) (b builtin, found bool) {
 	b.path = name
 	contents, isText := builtinTexts[name]
 	switch {
-	case (isText || name == p.executable()) && !ownedByKernel(name) && p.disk.Exists(name):
-		return b, false
 	case isText:
 		b.mode, b.text = syscall.S_IFREG|0o444, contents(p)
 	case name == p.executable():
 		b.mode = syscall.S_IFREG | 0o555
 	case slices.Contains(devices, name):
-		b.mode = syscall.S_IFCHR | 0o666
+		b.mode = builtinDevice
 	case name == "/proc/self/exe":
 		b.mode, b.text = builtinLink, p.executable()
 	case path.Dir(name) == descriptorDir:
@@ -119,35 +134,3 @@ func (b *builtin) stat(st *syscall.Stat_t) error {
 }
 
 func (b *builtin) inode() uint64 { return kernel.HashString(b.path)>>32 | 1 }
-
-// builtinFile is an open builtin that is a regular file or a directory. It shows
-// what was so when it was opened, or last read from its start.
-type builtinFile struct {
-	description
-	builtin builtin
-	entries []string
-	offset  int64
-}
-
-func (f *builtinFile) kind() string { return f.builtin.path }
-
-func (f *builtinFile) stat(_ *call, st *syscall.Stat_t) error { return f.builtin.stat(st) }
-
-func (f *builtinFile) read(c *call, b []byte) (int, error) {
-	n, err := f.readAt(c, b, f.offset)
-	f.offset += int64(n)
-	return n, err
-}
-
-func (f *builtinFile) readAt(c *call, b []byte, offset int64) (int, error) {
-	switch contents := builtinTexts[f.builtin.path]; {
-	case f.builtin.is(syscall.S_IFDIR):
-		return 0, syscall.EISDIR
-	case offset < 0:
-		return 0, syscall.EINVAL
-	case offset == 0 && contents != nil:
-		f.builtin.text = contents(c.Process)
-	}
-	text := f.builtin.text
-	return copy(b, text[min(offset, int64(len(text))):]), nil
-}

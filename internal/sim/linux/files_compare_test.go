@@ -63,6 +63,7 @@ type fileScript struct {
 	random *rand.Rand
 	root   int
 	fds    []int
+	pipes  []int
 	maps   []scriptMap
 	lines  []string
 }
@@ -78,7 +79,7 @@ func playFileCalls(c caller, dir string, seed uint64) []string {
 	s.do("mkdirat", s.top(), "d", 0o755)
 	s.open(s.top(), "a", unix.O_RDWR|unix.O_CREAT)
 	// Each sequence leans on some kinds of call, so that it gets deep into them.
-	kinds := []func(){s.nameCall, s.dataCall, s.attributeCall, s.lockCall, s.mapCall}
+	kinds := []func(){s.nameCall, s.dataCall, s.attributeCall, s.lockCall, s.mapCall, s.pipeCall}
 	kinds = append(kinds, slices.Repeat([]func(){oneOf(s, kinds...)}, 5)...)
 	for range 300 {
 		oneOf(s, kinds...)()
@@ -87,7 +88,7 @@ func playFileCalls(c caller, dir string, seed uint64) []string {
 		s.do("munmap", m.address(0), m.length)
 		c.named("close", m.fd)
 	}
-	for _, fd := range append(s.fds, s.root) {
+	for _, fd := range slices.Concat(s.fds, s.pipes, []int{s.root}) {
 		c.named("close", fd)
 	}
 	return s.lines

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/simdisk"
 )
 
 const (
@@ -21,25 +22,61 @@ const (
 
 // pipe counts its capacity in bytes, where Linux counts pages that may be part full.
 type pipe struct {
-	data                    bytes.Buffer
-	capacity                int
-	readClosed, writeClosed bool
-	readers, writers        kernel.WaitList
+	data             bytes.Buffer
+	capacity         int
+	readers, writers pipeSide
+}
+
+// pipeSide is all the ends that read a pipe, or all that write it.
+type pipeSide struct {
+	open, everOpened int
+	waiting          kernel.WaitList
 }
 
 func (p *pipe) room() int { return p.capacity - p.data.Len() }
 
-// pipeEnd reads or writes, as its flags say.
+// pipeEnd reads or writes or, for a named pipe, does both, as its flags say.
 type pipeEnd struct {
 	description
 	*pipe
+	name *simdisk.File // of a named pipe
 }
 
-func (*pipeEnd) kind() string { return "pipe" }
+func (p *pipe) newEnd(d description) *pipeEnd {
+	e := &pipeEnd{description: d, pipe: p}
+	for _, side := range e.sides() {
+		side.open++
+		side.everOpened++
+	}
+	p.wakeAll()
+	return e
+}
+
+func (e *pipeEnd) sides() (sides []*pipeSide) {
+	if e.allows(readable) {
+		sides = append(sides, &e.readers)
+	}
+	if e.allows(writable) {
+		sides = append(sides, &e.writers)
+	}
+	return sides
+}
+
+func (p *pipe) wakeAll() {
+	p.readers.waiting.WakeAll()
+	p.writers.waiting.WakeAll()
+}
+
+func (e *pipeEnd) kind() string {
+	if e.name != nil {
+		return e.name.Path()
+	}
+	return "pipe"
+}
 
 // peek returns what a read of up to n bytes would, without taking it.
 func (p *pipe) peek(n int) ([]byte, error) {
-	if p.data.Len() == 0 && n > 0 && !p.writeClosed {
+	if p.data.Len() == 0 && n > 0 && p.writers.open > 0 {
 		return nil, syscall.EAGAIN
 	}
 	return p.data.Bytes()[:min(n, p.data.Len())], nil
@@ -47,7 +84,7 @@ func (p *pipe) peek(n int) ([]byte, error) {
 
 func (p *pipe) discard(n int) {
 	p.data.Next(n)
-	p.writers.WakeAll()
+	p.writers.waiting.WakeAll()
 }
 
 func (e *pipeEnd) read(_ *call, b []byte) (int, error) {
@@ -62,16 +99,22 @@ func (e *pipeEnd) write(_ *call, b []byte) (int, error) {
 	switch {
 	case len(b) == 0:
 		return 0, nil
-	case e.readClosed:
+	case e.readers.open == 0:
 		return 0, syscall.EPIPE
 	case e.room() <= 0 || len(b) <= atomicPipeWrite && len(b) > e.room():
 		return 0, syscall.EAGAIN
 	}
-	e.readers.WakeAll()
+	e.readers.waiting.WakeAll()
 	return e.data.Write(b[:min(len(b), e.room())])
 }
 
-func (*pipeEnd) stat(_ *call, st *syscall.Stat_t) error { return statOfKind(st, syscall.S_IFIFO|0o600) }
+func (e *pipeEnd) stat(_ *call, st *syscall.Stat_t) error {
+	if e.name != nil {
+		*st = encodeStat(e.name.Stat())
+		return nil
+	}
+	return statOfKind(st, syscall.S_IFIFO|0o600)
+}
 
 func (e *pipeEnd) fcntl(c *call, command int) (int, error) {
 	switch command {
@@ -87,7 +130,7 @@ func (e *pipeEnd) fcntl(c *call, command int) (int, error) {
 			return 0, syscall.EBUSY
 		}
 		e.capacity = size
-		e.writers.WakeAll()
+		e.writers.waiting.WakeAll()
 	case unix.F_GETPIPE_SZ:
 	default:
 		return e.description.fcntl(c, command)
@@ -103,29 +146,62 @@ func (e *pipeEnd) ioctl(c *call, request uint32) (int, error) {
 	return 0, nil
 }
 
-func (e *pipeEnd) ready() events {
+func (e *pipeEnd) ready() (ready events) {
 	if e.allows(readable) {
-		return readable.when(e.data.Len() > 0) | hungUp.when(e.writeClosed)
+		ready = readable.when(e.data.Len() > 0) | hungUp.when(e.writers.open == 0 && e.writers.everOpened > 0)
 	}
-	return writable.when(e.room() >= atomicPipeWrite) | broken.when(e.readClosed)
+	if e.allows(writable) {
+		ready |= writable.when(e.room() >= atomicPipeWrite) | broken.when(e.readers.open == 0)
+	}
+	return ready
 }
 
-func (e *pipeEnd) waiters(events) *kernel.WaitList {
-	if e.allows(readable) {
-		return &e.readers
+func (e *pipeEnd) waiters(direction events) *kernel.WaitList {
+	if !e.allows(writable) || e.allows(readable) && direction == readable {
+		return &e.readers.waiting
 	}
-	return &e.writers
+	return &e.writers.waiting
 }
 
-func (e *pipeEnd) release(*call) error {
-	if e.allows(readable) {
-		e.readClosed = true
-		e.writers.WakeAll()
-	} else {
-		e.writeClosed = true
-		e.readers.WakeAll()
+func (e *pipeEnd) release(c *call) error {
+	for _, side := range e.sides() {
+		side.open--
+	}
+	if e.wakeAll(); e.name != nil {
+		if e.readers.open+e.writers.open == 0 {
+			delete(c.namedPipes, e.name.Peek().Inode)
+		}
+		e.name.Close()
 	}
 	return nil
+}
+
+// openNamedPipe waits for the other side to be opened, as fifo(7) describes.
+func (c *call) openNamedPipe(d description, name *simdisk.File) (file, error) {
+	inode := name.Peek().Inode
+	if c.namedPipes == nil {
+		c.namedPipes = map[int64]*pipe{}
+	}
+	if c.namedPipes[inode] == nil {
+		c.namedPipes[inode] = &pipe{capacity: defaultPipeSize}
+	}
+	e := c.namedPipes[inode].newEnd(d)
+	e.name = name
+	other := &e.writers
+	if e.allows(writable) {
+		other = &e.readers
+	}
+	switch {
+	case other.open > 0:
+	case !e.nonblocking():
+		for before := other.everOpened; other.everOpened == before; {
+			c.kernel.Wait(e.waiters(readable), "the other end of "+e.kind()+" to be opened")
+		}
+	case e.allows(writable):
+		_ = e.release(c) // Closing a pipe cannot fail.
+		return nil, syscall.ENXIO
+	}
+	return e, nil
 }
 
 func sysPipe(c *call) (int, error) { return 0, c.openPipe(0) }
@@ -144,7 +220,7 @@ func sysPipe2(c *call) (int, error) {
 func (c *call) openPipe(flags int) error {
 	fds, p := required[[2]int32](c, 0), &pipe{capacity: defaultPipeSize}
 	end := func(mode int) (int, error) {
-		return c.install(&pipeEnd{description{flags: mode | flags&syscall.O_NONBLOCK}, p}, flags&syscall.O_CLOEXEC != 0)
+		return c.install(p.newEnd(description{flags: mode | flags&syscall.O_NONBLOCK}), flags&syscall.O_CLOEXEC != 0)
 	}
 	r, err := end(syscall.O_RDONLY)
 	if err != nil {

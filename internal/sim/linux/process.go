@@ -45,6 +45,7 @@ type Process struct {
 
 	diskUser     *simdisk.Process // see files
 	addressSpace addressSpace
+	namedPipes   map[int64]*pipe // those that are open, by inode
 }
 
 // New returns the operating system of b, with descriptors 0 to 2 open.

@@ -55,7 +55,9 @@ func (d *device) write(_ *call, b []byte) (int, error) {
 	return len(b), nil
 }
 
-func (*device) stat(_ *call, st *syscall.Stat_t) error { return statOfKind(st, syscall.S_IFCHR|0o666) }
+func (d *device) stat(_ *call, st *syscall.Stat_t) error {
+	return (&builtin{path: d.path, mode: builtinDevice}).stat(st)
+}
 
 // statOfKind describes a file that is on no disk.
 func statOfKind(st *syscall.Stat_t, mode uint32) error {

@@ -4,7 +4,6 @@ package linux
 
 import (
 	"encoding/binary"
-	"io"
 	"math"
 	"os"
 	"syscall"
@@ -155,13 +154,7 @@ func sysCopyFileRange(c *call, from *diskFile) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	offset := func(f *diskFile, i int) int64 {
-		if given := optional[int64](c, i); given != nil {
-			return *given
-		}
-		return f.file.Offset()
-	}
-	source, in, out := from.file.Peek(), offset(from, 1), offset(to, 3)
+	source, in, out := from.file.Peek(), c.offset(from, 1), c.offset(to, 3)
 	length := min(int64(min(c.args[4], math.MaxInt64)), max(source.Size-in, 0))
 	switch {
 	case c.int(5) != 0:
@@ -181,15 +174,8 @@ func sysCopyFileRange(c *call, from *diskFile) (int, error) {
 		}
 		return to.writeWith(to.flags, b[:n], out)
 	})
-	advance := func(f *diskFile, i int, offset int64) {
-		if given := optional[int64](c, i); given != nil {
-			*given = offset
-		} else {
-			_, _ = f.file.Lseek(offset, io.SeekStart) // The copy has just got there.
-		}
-	}
-	advance(from, 1, in+int64(n))
-	advance(to, 3, out+int64(n))
+	c.advance(from, 1, in+int64(n))
+	c.advance(to, 3, out+int64(n))
 	return n, err
 }
 

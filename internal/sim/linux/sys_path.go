@@ -35,11 +35,14 @@ func (c *call) path(i, flags int) (simdisk.Path, error) {
 	if err != nil {
 		return path, err
 	}
-	dir, ok := f.(*diskFile)
-	if !ok {
+	switch dir := f.(type) {
+	case *diskFile:
+		path.Dir = dir.file
+	case *builtinFile:
+		path.Name = dir.builtin.path + "/" + path.Name
+	default:
 		return path, syscall.ENOTDIR
 	}
-	path.Dir = dir.file
 	return path, nil
 }
 
@@ -50,13 +53,28 @@ func (p *Process) isOnDisk(fd int) (ok bool) {
 	return ok
 }
 
-// onPath calls do with the path at argument i.
+// onPath calls do with the path at argument i, unless that is the kernel's own.
 func (c *call) onPath(i, flags int, do func(simdisk.Path) error) (int, error) {
 	path, err := c.path(i, flags)
 	if err != nil {
 		return 0, err
 	}
+	if b, found := c.builtinAt(path); found && ownedByKernel(b.path) {
+		return 0, syscall.EPERM
+	}
 	return 0, do(path)
+}
+
+// onNewPath calls create with the path at argument i, unless a builtin is there.
+func (c *call) onNewPath(i int, create func(simdisk.Path) error) (int, error) {
+	path, err := c.path(i, unix.AT_SYMLINK_NOFOLLOW)
+	if err != nil {
+		return 0, err
+	}
+	if _, found := c.builtinAt(path); found {
+		return 0, syscall.EEXIST
+	}
+	return 0, create(path)
 }
 
 // workingDir is AT_FDCWD as an argument.
@@ -97,18 +115,32 @@ func sysOpenat(c *call) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	opened, err := c.files().Open(path, flags, decodePermissions(c.int(3)))
+	var f file
+	if b, found := c.builtinAt(path); found {
+		f, err = c.openBuiltin(b, path, flags)
+	} else {
+		f, err = c.openOnDisk(path, flags, decodePermissions(c.int(3)))
+	}
 	if err != nil {
 		return 0, err
 	}
-	var f file = &diskFile{description: description{flags: flags &^ creationFlags}, file: opened}
-	if mode := opened.Peek().Mode; flags&syscall.O_DIRECT != 0 && !mode.IsRegular() {
-		opened.Close()
-		return 0, syscall.EINVAL
-	} else if mode&fs.ModeNamedPipe != 0 && flags&unix.O_PATH == 0 {
-		return 0, c.unserved("on a named pipe")
-	}
 	return c.install(f, flags&syscall.O_CLOEXEC != 0)
+}
+
+func (c *call) openOnDisk(path simdisk.Path, flags int, permissions fs.FileMode) (file, error) {
+	opened, err := c.files().Open(path, flags, permissions)
+	if err != nil {
+		return nil, err
+	}
+	d := description{flags: flags &^ creationFlags}
+	switch mode := opened.Peek().Mode; {
+	case flags&syscall.O_DIRECT != 0 && !mode.IsRegular():
+		opened.Close()
+		return nil, syscall.EINVAL
+	case mode&fs.ModeNamedPipe != 0 && flags&unix.O_PATH == 0:
+		return c.openNamedPipe(d, opened)
+	}
+	return &diskFile{description: d, file: opened}, nil
 }
 
 func sysCreat(c *call) (int, error) {
@@ -116,7 +148,7 @@ func sysCreat(c *call) (int, error) {
 }
 
 func sysMkdirat(c *call) (int, error) {
-	return c.onPath(0, 0, func(path simdisk.Path) error { return c.files().Mkdir(path, decodePermissions(c.int(2))) })
+	return c.onNewPath(0, func(path simdisk.Path) error { return c.files().Mkdir(path, decodePermissions(c.int(2))) })
 }
 
 func sysMknodat(c *call) (int, error) {
@@ -132,7 +164,7 @@ func sysMknodat(c *call) (int, error) {
 	default:
 		return 0, syscall.EINVAL
 	}
-	return c.onPath(0, 0, func(path simdisk.Path) error {
+	return c.onNewPath(0, func(path simdisk.Path) error {
 		_, err := c.files().Mknod(path, mode)
 		return err
 	})
@@ -193,7 +225,7 @@ func sysLink(c *call) (int, error) {
 }
 
 func sysSymlinkat(c *call) (int, error) {
-	return c.onPath(1, 0, func(path simdisk.Path) error { return c.files().Symlink(c.string(0), path) })
+	return c.onNewPath(1, func(path simdisk.Path) error { return c.files().Symlink(c.string(0), path) })
 }
 
 func sysSymlink(c *call) (int, error) { return c.as(sysSymlinkat, c.args[0], workingDir, c.args[1]) }
@@ -205,6 +237,11 @@ func sysReadlinkat(c *call) (int, error) {
 	path, err := c.path(0, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH)
 	if err != nil {
 		return 0, err
+	}
+	if b, found := c.builtinAt(path); found && b.is(syscall.S_IFLNK) {
+		return copy(c.bytes(2), b.text), nil
+	} else if found {
+		return 0, syscall.EINVAL
 	}
 	target, err := c.files().Readlink(path)
 	return copy(c.bytes(2), target), err

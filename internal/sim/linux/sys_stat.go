@@ -88,6 +88,11 @@ func (c *call) statAt(flags int, st *syscall.Stat_t) error {
 	if err != nil {
 		return err
 	}
+	if b, found := c.builtinAt(path); found && b.file != nil && !path.NoFollow {
+		return b.file.stat(c, st)
+	} else if found {
+		return b.stat(st)
+	}
 	s, err := c.files().Stat(path)
 	if err == nil {
 		*st = encodeStat(s)

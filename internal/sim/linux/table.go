@@ -58,9 +58,9 @@ func table() []row {
 		{"symlink", sysSymlink, ""},
 		{"readlinkat", sysReadlinkat, ""},
 		{"readlink", inWorkingDir(sysReadlinkat, 3), ""},
-		{"getdents64", onDisk(syscall.ENOTDIR, sysGetdents64), ""},
+		{"getdents64", orBuiltin(listBuiltin, onDisk(syscall.ENOTDIR, sysGetdents64)), ""},
 		{"getdents", onDisk(syscall.ENOTDIR, sysGetdents), ""},
-		{"chdir", inWorkingDir(sysChdirat, 1), ""},
+		{"chdir", inWorkingDir(sysChdirat, 1), "not into /proc, /sys or /dev"},
 		{"fchdir", sysFchdir, ""},
 		{"getcwd", sysGetcwd, ""},
 		{"umask", sysUmask, ""},
@@ -101,8 +101,8 @@ func table() []row {
 		{"flistxattr", onOpen(answer(nil)), "lists none"},
 
 		// Their contents.
-		{"lseek", onDisk(syscall.ESPIPE, sysLseek), ""},
-		{"pread64", onDisk(syscall.ESPIPE, sysPread), ""},
+		{"lseek", orBuiltin(seekBuiltin, onDisk(syscall.ESPIPE, sysLseek)), ""},
+		{"pread64", orBuiltin(preadBuiltin, onDisk(syscall.ESPIPE, sysPread)), ""},
 		{"pwrite64", onDisk(syscall.ESPIPE, sysPwrite), ""},
 		{"preadv", onDisk(syscall.ESPIPE, withoutFlags(sysPreadv2)), ""},
 		{"pwritev", onDisk(syscall.ESPIPE, withoutFlags(sysPwritev2)), ""},
@@ -158,6 +158,8 @@ func table() []row {
 		// Pipes, and waiting for several descriptors.
 		{"pipe", sysPipe, ""},
 		{"pipe2", sysPipe2, "no O_DIRECT"},
+		{"sendfile", sysSendfile, "only from a file on the disk"},
+		{"splice", sysSplice, ""},
 		{"eventfd", sysEventfd, ""},
 		{"eventfd2", sysEventfd2, ""},
 		{"poll", sysPoll, ""},

@@ -64,16 +64,35 @@ func checkPath(name string) error {
 
 // resolve follows a path, of which only the last element may be missing.
 func (p *Process) resolve(path Path, last lastLink) (target, error) {
-	start := p.root
-	if path.Dir != nil {
-		start = path.Dir.node
-	} else if p.cwd != nil {
-		start = p.cwd.node
-	}
 	if path.Name == "" && path.MayBeEmpty {
-		return target{node: start}, nil
+		return target{node: p.start(path)}, nil
 	}
-	return p.resolveFrom(start, path.Name, last)
+	return p.resolveFrom(p.start(path), path.Name, last)
+}
+
+func (p *Process) start(path Path) *inode {
+	switch {
+	case path.Dir != nil:
+		return path.Dir.node
+	case p.cwd != nil:
+		return p.cwd.node
+	}
+	return p.root
+}
+
+// Missing reports whether a path leads to a name that the disk lacks. If so, it
+// returns that name from the root, with the links on the way resolved, for the
+// caller to look for in /proc or /dev. It takes no time.
+func (p *Process) Missing(path Path) (absolute string, missing bool) {
+	if p.format(); checkPath(path.Name) != nil {
+		return "", false
+	}
+	w := walk{root: p.root}
+	t, _ := w.from(p.start(path), path.Name, path.lastLink())
+	if t.dir == nil || t.node != nil {
+		return "", false
+	}
+	return "/" + t.slot.String() + "/" + w.beyond, true
 }
 
 func (d *Device) resolveFrom(start *inode, name string, last lastLink) (target, error) {
@@ -87,6 +106,8 @@ func (d *Device) resolveFrom(start *inode, name string, last lastLink) (target, 
 type walk struct {
 	root     *inode
 	symlinks int
+	// beyond is what is left of the path if a directory on the way is missing.
+	beyond string
 }
 
 // from goes element by element, since cleaning would make "missing/.." valid.
@@ -96,12 +117,14 @@ func (w *walk) from(start *inode, path string, last lastLink) (target, error) {
 		t.node = w.root
 	}
 	for rest := strings.TrimLeft(path, "/"); rest != ""; {
+		if t.node == nil {
+			w.beyond = rest
+			return t, syscall.ENOENT
+		}
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		rest = strings.TrimLeft(rest, "/")
 		switch {
-		case t.node == nil:
-			return target{}, syscall.ENOENT
 		case !t.node.isDir():
 			return target{}, syscall.ENOTDIR
 		case len(name) > MaxName:
@@ -130,7 +153,10 @@ func (w *walk) from(start *inode, path string, last lastLink) (target, error) {
 		}
 		var err error
 		if t, err = w.from(t.dir, t.node.target, next); err != nil {
-			return target{}, err
+			if w.beyond != "" && rest != "" {
+				w.beyond += "/" + rest
+			}
+			return t, err
 		}
 	}
 	t.wantDir = t.wantDir || slash

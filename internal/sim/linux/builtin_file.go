@@ -1,0 +1,142 @@
+//go:build linux && (amd64 || arm64)
+
+package linux
+
+import (
+	"io"
+	"path"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/dst/dst/internal/sim/simdisk"
+)
+
+// openBuiltin is open(2) for b, which is at the given path.
+func (c *call) openBuiltin(b builtin, at simdisk.Path, flags int) (file, error) {
+	d := description{flags: flags &^ creationFlags}
+	onDisk, _ := b.file.(*diskFile)
+	switch writing := d.allows(writable) || flags&syscall.O_TRUNC != 0; {
+	case flags&syscall.O_CREAT != 0 && flags&syscall.O_EXCL != 0:
+		return nil, syscall.EEXIST
+	case b.is(syscall.S_IFLNK) && at.NoFollow && flags&unix.O_PATH == 0:
+		return nil, syscall.ELOOP
+	case onDisk != nil && !at.NoFollow:
+		return c.openOnDisk(onDisk.self(), flags, 0)
+	case flags&syscall.O_DIRECTORY != 0 && !b.is(syscall.S_IFDIR):
+		return nil, syscall.ENOTDIR
+	case b.file != nil && !at.NoFollow:
+		return b.file, nil
+	case b.is(syscall.S_IFCHR):
+		return &device{d, b.path}, nil
+	case !writing:
+		return &builtinFile{description: d, builtin: b}, nil
+	case b.is(syscall.S_IFDIR):
+		return nil, syscall.EISDIR
+	case ownedByKernel(b.path):
+		return nil, syscall.EACCES
+	}
+	return c.copyToDisk(b, at, flags)
+}
+
+// copyToDisk opens a file such as /etc/hosts for writing.
+func (c *call) copyToDisk(b builtin, at simdisk.Path, flags int) (file, error) {
+	copied, err := c.files().Open(at, syscall.O_WRONLY|syscall.O_CREAT, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	_, err = copied.Write([]byte(b.text), 0, 0)
+	if copied.Close(); err != nil {
+		return nil, err
+	}
+	return c.openOnDisk(at, flags, 0)
+}
+
+// builtinFile is an open builtin that is a regular file or a directory. It shows
+// what was so when it was opened, or last read from its start.
+type builtinFile struct {
+	description
+	builtin builtin
+	entries []string // of a directory
+	offset  int64
+}
+
+func (f *builtinFile) kind() string { return f.builtin.path }
+
+func (f *builtinFile) stat(_ *call, st *syscall.Stat_t) error { return f.builtin.stat(st) }
+
+func (f *builtinFile) read(c *call, b []byte) (int, error) {
+	n, err := f.readAt(c, b, f.offset)
+	f.offset += int64(n)
+	return n, err
+}
+
+func (f *builtinFile) readAt(c *call, b []byte, offset int64) (int, error) {
+	switch contents := builtinTexts[f.builtin.path]; {
+	case f.builtin.is(syscall.S_IFDIR):
+		return 0, syscall.EISDIR
+	case offset < 0:
+		return 0, syscall.EINVAL
+	case offset == 0 && contents != nil:
+		f.builtin.text = contents(c.Process)
+	}
+	text := f.builtin.text
+	return copy(b, text[min(offset, int64(len(text))):]), nil
+}
+
+// orBuiltin serves a call on the descriptor at argument 0 by serve if that is a
+// builtinFile.
+func orBuiltin(serve func(*call, *builtinFile) (int, error), otherwise handler) handler {
+	return func(c *call) (int, error) {
+		if d := c.descriptors.find(c.int(0)); d != nil {
+			if f, ok := d.file.(*builtinFile); ok && f.allows(readable) {
+				return serve(c, f)
+			}
+		}
+		return otherwise(c)
+	}
+}
+
+func preadBuiltin(c *call, f *builtinFile) (int, error) { return f.readAt(c, c.bytes(1), c.long(3)) }
+
+func seekBuiltin(c *call, f *builtinFile) (int, error) {
+	offset := c.long(1)
+	switch c.int(2) {
+	case io.SeekStart:
+	case io.SeekCurrent:
+		offset += f.offset
+	case io.SeekEnd:
+		offset += int64(len(f.builtin.text))
+	default:
+		offset = -1
+	}
+	if offset < 0 {
+		return 0, syscall.EINVAL
+	}
+	f.offset = offset
+	return int(offset), nil
+}
+
+func listBuiltin(c *call, f *builtinFile) (n int, err error) {
+	if !f.builtin.is(syscall.S_IFDIR) {
+		return 0, syscall.ENOTDIR
+	}
+	if f.offset == 0 {
+		f.entries = c.listBuiltins(f.builtin.path)
+	}
+	for b := c.bytes(1); f.offset < int64(len(f.entries)); f.offset++ {
+		name := f.entries[f.offset]
+		entry, found := c.builtinAt(simdisk.Path{Name: path.Join(f.builtin.path, name), NoFollow: true})
+		if !found {
+			continue // Its descriptor has been closed.
+		}
+		length := putEntry(b[n:], entry.inode(), f.offset+1, entry.mode, name, false)
+		if length == 0 && n == 0 {
+			return 0, syscall.EINVAL
+		} else if length == 0 {
+			break
+		}
+		n += length
+	}
+	return n, nil
+}
