@@ -140,6 +140,7 @@ func randomHooks() []hook {
 			before("Read", `if detsimActive() { return New(detsimSource{}).Read($p) }`),
 		),
 		in("math/rand/v2", replace("", "runtime_rand", "detsimRand")),
+		in("net", replace("randInt", "runtime_rand", "detsimRand")),
 		in("hash/maphash", replace("MakeSeed", "randUint64", "detsimSeed")),
 		in("crypto/internal/fips140/drbg", before("Read", `if detsimRead($b) { return }`)),
 	)

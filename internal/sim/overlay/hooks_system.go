@@ -46,6 +46,7 @@ func syscallHooks(arch string) []hook {
 			before("StartProcess", `detsimRefuse("started the child process ", $name)`),
 			before("pidfdWorks", `if detsimInProcess() { return false }`),
 			before("epipecheck", `if detsimInProcess() { return }`),
+			replace("nextRandom", "runtime_rand", "detsimTempRand"),
 		),
 		// A command that is not on the simulated disk would otherwise just not be found.
 		in("os/exec", before("Cmd.Start", `detsimRefuse("started the child process ", $c.Path)`)),

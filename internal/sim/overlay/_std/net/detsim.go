@@ -26,3 +26,5 @@ func detsimDial(address string) {
 		runtime.DetsimHooks.Escape("opens a real socket", address)
 	}
 }
+
+func detsimRand() uint64 { return runtime.DetsimRand() }

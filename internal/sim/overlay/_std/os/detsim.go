@@ -36,7 +36,7 @@ func detsimRead(name string) {
 }
 
 func (f *File) detsimWrite() {
-	if runtime.DetsimActive() && f != nil && f != Stdout && f != Stderr && !f.stdoutOrErr {
+	if runtime.DetsimActive() && f != nil && f != Stdout && f != Stderr && !f.stdoutOrErr && int(f.pfd.Sysfd) < runtime.FirstDescriptor {
 		detsimEscape("writes a real file", f.name)
 	}
 }
