@@ -266,3 +266,11 @@ func TestAProcessNeitherTunesNorObservesTheRuntime(t *testing.T) {
 	require.Equal(t, first, observe())
 	require.Equal(t, limit, debug.SetMemoryLimit(-1))
 }
+
+func TestStandardInputHoldsNoLock(t *testing.T) {
+	inProcess(t, func(t *simtest.T) {
+		lock := syscall.Flock_t{Type: syscall.F_RDLCK}
+		require.NoError(t, syscall.FcntlFlock(0, unix.F_OFD_GETLK, &lock))
+		require.EqualValues(t, syscall.F_UNLCK, lock.Type)
+	})
+}

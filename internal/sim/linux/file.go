@@ -71,6 +71,12 @@ func (*description) write(*call, []byte) (int, error) { return 0, syscall.EINVAL
 func (*description) stat(_ *call, st *syscall.Stat_t) error { return statOfKind(st, 0o600) }
 
 func (*description) fcntl(c *call, command int) (int, error) {
+	if command == unix.F_GETLK || command == unix.F_OFD_GETLK {
+		// Only a disk's files can be locked here, so nothing conflicts. Programs ask
+		// about standard input to learn whether the kernel knows the command.
+		required[syscall.Flock_t](c, 2).Type = syscall.F_UNLCK
+		return 0, nil
+	}
 	return 0, c.unserved("with command %d", command)
 }
 
