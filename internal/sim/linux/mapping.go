@@ -134,7 +134,12 @@ func (p *Process) watchMappings() {
 	s.watched = true
 	p.proc.OnKill(func() {
 		for _, m := range s.mappings {
-			p.blank(m.region, syscall.PROT_READ|syscall.PROT_WRITE)
+			protection := uintptr(syscall.PROT_READ)
+			// Writable memory counts against "ulimit -d", and a file's map may be huge.
+			if m.source == nil {
+				protection |= syscall.PROT_WRITE
+			}
+			p.blank(m.region, protection)
 		}
 		for _, r := range s.unmapped {
 			p.unmapReally(r)
