@@ -274,3 +274,17 @@ func TestStandardInputHoldsNoLock(t *testing.T) {
 		require.EqualValues(t, syscall.F_UNLCK, lock.Type)
 	})
 }
+
+func TestARawSigactionTakesGosHandlerAway(t *testing.T) {
+	for handler, want := range []string{"signal: user defined signal 1", "exit status 0"} { // SIG_DFL and SIG_IGN
+		simtest.Run(t, func(t *simtest.T) {
+			require.Equal(t, want, t.Process("app", func() {
+				action := [4]uintptr{uintptr(handler)}
+				_, _, errno := syscall.Syscall6(syscall.SYS_RT_SIGACTION, uintptr(syscall.SIGUSR1), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
+				require.Zero(t, errno)
+				require.NoError(t, syscall.Kill(os.Getpid(), syscall.SIGUSR1))
+				time.Sleep(time.Second)
+			}).Wait().String())
+		}, calm...)
+	}
+}

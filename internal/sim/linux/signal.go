@@ -16,6 +16,8 @@ const lastSignal = 64
 type signalTable struct {
 	handlers []signalHandler
 	ignored  uint64
+	// These signals no longer reach the Go runtime, after a raw rt_sigaction.
+	kernelDefault, kernelIgnored uint64
 }
 
 type signalHandler struct {
@@ -38,6 +40,11 @@ var (
 	crashingSignals = setOf(syscall.SIGQUIT, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS,
 		syscall.SIGFPE, syscall.SIGSEGV, syscall.SIGSTKFLT, syscall.SIGSYS)
 )
+
+// harmlessSignals are those whose default action in Linux does not end a process.
+// Those of a terminal do not stop one that has no terminal.
+var harmlessSignals = setOf(syscall.SIGCHLD, syscall.SIGCONT, syscall.SIGURG, syscall.SIGWINCH,
+	syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 
 // Signals returns the process's handlers.
 func (p *Process) Signals() abi.Signals { return &p.signals }
@@ -81,6 +88,12 @@ func (p *Process) Signal(signal syscall.Signal) {
 
 func (p *Process) deliver(signal syscall.Signal) {
 	set := setOf(signal)
+	if t := &p.signals; (t.kernelDefault|t.kernelIgnored)&set != 0 {
+		if t.kernelDefault&set&^harmlessSignals != 0 {
+			p.boot.Die(signal)
+		}
+		return
+	}
 	handled := p.signals.Ignored(set)
 	for _, h := range slices.Clone(p.signals.handlers) { // Sending may let another task change them.
 		if h.set&set != 0 {
@@ -95,6 +108,32 @@ func (p *Process) deliver(signal syscall.Signal) {
 	case set&crashingSignals != 0:
 		p.boot.Exit(2)
 	}
+}
+
+// sysSigaction serves a program that takes Go's handler away, as one does that has
+// shut down and wants to die of the signal that it caught.
+func sysSigaction(c *call) (int, error) {
+	const sigDefault, sigIgnore, setSize = 0, 1, 8
+	signal := syscall.Signal(c.int(0))
+	switch {
+	case signal < 1 || signal > lastSignal || c.args[3] != setSize:
+		return 0, syscall.EINVAL
+	case c.args[2] != 0:
+		return 0, c.unserved("to read a signal's action")
+	case c.args[1] == 0:
+		return 0, nil
+	case signal == syscall.SIGKILL || signal == syscall.SIGSTOP:
+		return 0, syscall.EINVAL
+	}
+	switch t, set := &c.signals, setOf(signal); *required[uintptr](c, 1) {
+	case sigDefault:
+		t.kernelDefault, t.kernelIgnored = t.kernelDefault|set, t.kernelIgnored&^set
+	case sigIgnore:
+		t.kernelDefault, t.kernelIgnored = t.kernelDefault&^set, t.kernelIgnored|set
+	default:
+		return 0, c.unserved("to install a handler")
+	}
+	return 0, nil
 }
 
 func sysKill(c *call) (int, error) {

@@ -211,6 +211,7 @@ func table() []row {
 		{"sched_setaffinity", returns(0), "no effect"},
 		{"getcpu", sysGetcpu, "always the first"},
 		{"prctl", sysPrctl, "the name, the dumpable flag, and options that have no effect here"},
+		{"rt_sigaction", sysSigaction, "only to set the default action, or to ignore"},
 		{"kill", sysKill, "only the process itself exists"},
 		{"tgkill", sysTgkill, "only the process itself exists"},
 		{"wait4", fails(syscall.ECHILD), "there are no children"},
