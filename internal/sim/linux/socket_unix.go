@@ -18,6 +18,7 @@ import (
 type unixSpace struct {
 	bound     map[unixName]*unixSocket
 	autobound int
+	sent      int
 	queued    int64 // the memory that their queues hold
 }
 

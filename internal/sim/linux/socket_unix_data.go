@@ -4,6 +4,7 @@ package linux
 
 import (
 	"syscall"
+	"time"
 
 	"github.com/dst/dst/internal/sim/kernel"
 )
@@ -14,6 +15,9 @@ const (
 	// maxUnixDatagrams is net.unix.max_dgram_qlen, which bounds the queue of a
 	// socket for senders other than its peer.
 	maxUnixDatagrams = 10
+	// Messages arrive at once, so their senders pay for them, a batch at a time.
+	// Otherwise two goroutines that keep each other busy would hold the clock still.
+	unixSendCost, unixSendBatch = 2 * time.Microsecond, 64
 )
 
 // unixMessage is a datagram, or what is unread of one write to a stream.
@@ -95,6 +99,7 @@ func (s *unixSocket) sendDatagram(c *call, b []byte, to sockaddr, rights []file)
 	return len(b), nil
 }
 
+// enqueue may take time, so it is the last thing that a send does.
 func (s *unixSocket) enqueue(c *call, sender *unixSocket, b []byte, rights []file) {
 	m := unixMessage{append([]byte(nil), b...), len(b) + unixOverhead, sender, rights}
 	s.queue, s.unread = append(s.queue, m), s.unread+len(b)
@@ -102,6 +107,9 @@ func (s *unixSocket) enqueue(c *call, sender *unixSocket, b []byte, rights []fil
 	s.space.queued += int64(m.cost)
 	s.readers.WakeAll()
 	c.kernel.HoldInNetwork(int64(m.cost))
+	if s.space.sent++; s.space.sent%unixSendBatch == 0 {
+		c.kernel.Sleep("a processor", unixSendBatch*unixSendCost)
+	}
 }
 
 func (s *unixSocket) dequeue(c *call) unixMessage {
