@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -166,34 +165,4 @@ func TestAFloodOfDatagramsEndsInAFailure(t *testing.T) {
 	}, simtest.MemoryLimit(1<<20), simtest.Seeds(1)).Failure
 	require.NotNil(t, failure)
 	require.Contains(t, failure.Message, "the network holds")
-}
-
-// BenchmarkManyHosts is a run in which each host talks to the next, under
-// partitions and clogs. Its cost should grow as the number of hosts does.
-func BenchmarkManyHosts(b *testing.B) {
-	for _, size := range []int{200, 2000, 20000} {
-		names := make([]string, size)
-		for i := range names {
-			names[i] = "h" + strconv.Itoa(i)
-		}
-		b.Run(strconv.Itoa(size), func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				simtest.Run(b, func(t *simtest.T) {
-					var hosts []*simtest.Host
-					for i, name := range names {
-						hosts = append(hosts, t.Host(name, func(env detsim.Env) error {
-							conn, err := env.Net.DialContext(env.Context(), "udp", names[(i+1)%size]+":1")
-							if err == nil {
-								_, _ = conn.Write(nil)
-							}
-							return idleHost(env)
-						}))
-					}
-					workloads.Run(t, workloads.Partitions(hosts), workloads.Clogs(hosts))
-				}, simtest.Seeds(1), simtest.Set("hostile", "10s"), simtest.Set("partitions", "furious"), simtest.Set("clogs", "gentle"),
-					simtest.Set("partitions.aimed", "false"), simtest.Set("clogs.aimed", "false"))
-			}
-		})
-	}
 }
