@@ -50,12 +50,18 @@ var suites = []suite{
 		{"Native channel round trip, to synctest", "ChannelRoundTrip/native", "ChannelRoundTrip/synctest", 1.0 / 2},
 		{"The same with an invariant", "ChannelRoundTrip/native-with-invariant", "ChannelRoundTrip/synctest", 0},
 	}},
+	{[]string{"tool", "detsim", "test", "./detsim/simtest"}, "TCPEcho", "300ms", []row{
+		{"64-byte echo between processes, to real loopback", "TCPEcho/simulated", "TCPEcho/real", 1.0 / 5},
+	}},
 	{[]string{"test", "-C", "examples", "./bench"}, "RaftMessage|DriverStep", "1000000x", []row{
 		{"Simulated and checked Raft message, to etcd's bare loop", "RaftMessage/simulated", "RaftMessage/etcd", 1},
 		{"The same for each command", "RaftMessage/simulated ns/command", "RaftMessage/etcd ns/command", 0},
 		{"The same in a run ten times longer, to the shorter", "RaftMessage/simulated-10x-longer", "RaftMessage/simulated", 0},
 		{"Checked driver step, to etcd's bare loop", "DriverStep/driver", "DriverStep/etcd", 1.0 / 2},
 		{"The same with logs ten times longer, to the shorter", "DriverStep/driver-10x-longer", "DriverStep/driver", 0},
+	}},
+	{[]string{"test", "./workloads"}, "ManyHosts/partitions", "20x", []row{
+		{"Partitions among 2,000 hosts, to 200", "ManyHosts/partitions/2000", "ManyHosts/partitions/200", 0},
 	}},
 	{[]string{"test", "./workloads"}, "Seed", "300x", []row{
 		{"TestChaos", "Seed/chaos seeds/s", "", 0},
