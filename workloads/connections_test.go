@@ -156,13 +156,17 @@ func TestMaxDownCountsHostsThatAreStoppingOrJustStruck(t *testing.T) {
 }
 
 func TestAFloodOfDatagramsEndsInAFailure(t *testing.T) {
-	failure := simtest.Search(t, func(t *simtest.T) {
-		conn, err := t.Env().Net.DialContext(t.Context(), "udp", t.Host("a", idleHost).Name()+":1")
-		require.NoError(t, err)
-		for {
-			_, _ = conn.Write(make([]byte, 1000))
-		}
-	}, simtest.MemoryLimit(1<<20), simtest.Seeds(1)).Failure
-	require.NotNil(t, failure)
-	require.Contains(t, failure.Message, "the network holds")
+	// What is sent to no host takes no memory.
+	for to, property := range map[string]string{"a:1": "Memory limit", "10.9.9.9:1": "Time limit"} {
+		failure := simtest.Search(t, func(t *simtest.T) {
+			t.Host("a", idleHost)
+			conn, err := t.Env().Net.DialContext(t.Context(), "udp", to)
+			require.NoError(t, err)
+			for datagram := make([]byte, 1000); ; {
+				_, _ = conn.Write(datagram)
+			}
+		}, simtest.MemoryLimit(1<<20), simtest.Seeds(1)).Failure
+		require.NotNil(t, failure)
+		require.Equal(t, property, failure.Property)
+	}
 }

@@ -28,7 +28,7 @@ const (
 
 	// freePolls is a task's allowance in plain mode. It is large because a task
 	// may be holding a sync.Mutex, which no other could then take.
-	freePolls = 1 << 20
+	freePolls, freeCostlyPolls = 1 << 20, 1 << 17
 )
 
 // passBusyTime charges for the turns of this instant, and fires the timers that
@@ -68,6 +68,15 @@ func (k *Kernel) failLivelock() {
 // Poll marks a call that a loop might repeat until something changes, such as a
 // look at the clock or at an empty queue.
 func (k *Kernel) Poll() { k.Compute(1, freePolls) }
+
+// PollAtCost is Poll for a call that takes as long as ops ordinary ones. It counts
+// for little against the allowance, so that a burst of such calls is still free.
+func (k *Kernel) PollAtCost(ops int64) {
+	if t := k.current; t == nil || t.computedAt != k.now || t.ops < freePolls {
+		ops = freePolls / freeCostlyPolls
+	}
+	k.Compute(ops, freePolls)
+}
 
 // Compute counts operations of the running task that do not wait. Past the free
 // number in one instant, the task sleeps for the time that they take.

@@ -10,6 +10,8 @@ const (
 	maxDatagram4, maxDatagram6 = 65507, 65527
 	// datagramBuffer is net.core.rmem_default.
 	datagramBuffer = 212992
+	// sendCost is in the kernel's operations, and comes to 10 µs.
+	sendCost = 200
 )
 
 // cost is what Linux charges a receive buffer for a datagram: the whole of the
@@ -29,8 +31,15 @@ func (p *packet) cost() int {
 	return size + descriptor
 }
 
-// SendTo sends a datagram, to the socket's peer if to is the zero value.
+// SendTo sends a datagram, to the socket's peer if to is the zero value. Since
+// it never has to wait, a task that does nothing else is made to take time.
 func (s *Socket) SendTo(b []byte, to netip.AddrPort) syscall.Errno {
+	errno := s.sendTo(b, to)
+	s.kernel.PollAtCost(sendCost)
+	return errno
+}
+
+func (s *Socket) sendTo(b []byte, to netip.AddrPort) syscall.Errno {
 	if !s.ensurePort() {
 		return syscall.EAGAIN
 	}
