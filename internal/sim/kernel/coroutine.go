@@ -102,7 +102,9 @@ func growStack(i int) byte {
 
 func (k *Kernel) runBody(t *Task) {
 	defer k.recoverTask(t)
-	t.body()
+	body := t.body
+	t.body = nil // What it captured must not look reachable to the search for leaks.
+	body()
 }
 
 func (k *Kernel) releaseCoroutines() {

@@ -77,7 +77,7 @@ func (t *Task) ID() int64 { return t.id }
 // Parent is the ID of the task that started t, or zero.
 func (t *Task) Parent() int64 { return t.parent }
 
-// Body is the function that the task runs.
+// Body is the function that the task will run, until it has started.
 func (t *Task) Body() func() { return t.body }
 
 // WaitingFor is the reason that the task gave to Park, or "" if it is not parked.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -106,14 +107,18 @@ func TestWhatGoLeavesOpenGoesBothWays(t *testing.T) {
 
 func TestEachOperationIsASwitchPoint(t *testing.T) {
 	for name, prepare := range map[string]func() func(){
-		"RLocker":   func() func() { return func() { new(sync.RWMutex).RLocker().Lock() } },
-		"method":    func() func() { return new(sync.Mutex).Lock },
-		"sync.Map":  func() func() { m := new(sync.Map); return func() { m.Load(1) } },
-		"Once":      func() func() { o := new(sync.Once); o.Do(func() {}); return func() { o.Do(nil) } },
-		"WaitGroup": func() func() { wg := new(sync.WaitGroup); wg.Add(1); return func() { wg.Done() } },
-		"Cond":      func() func() { c := sync.NewCond(nil); return func() { c.Signal() } },
-		"cancel":    func() func() { _, cancel := context.WithCancel(context.Background()); return cancel },
-		"Sleep(0)":  func() func() { return func() { time.Sleep(0) } },
+		"RLocker":               func() func() { return func() { new(sync.RWMutex).RLocker().Lock() } },
+		"method":                func() func() { return new(sync.Mutex).Lock },
+		"sync.Map":              func() func() { m := new(sync.Map); return func() { m.Load(1) } },
+		"Once":                  func() func() { o := new(sync.Once); o.Do(func() {}); return func() { o.Do(nil) } },
+		"WaitGroup":             func() func() { wg := new(sync.WaitGroup); wg.Add(1); return func() { wg.Done() } },
+		"Cond":                  func() func() { c := sync.NewCond(nil); return func() { c.Signal() } },
+		"cancel":                func() func() { _, cancel := context.WithCancel(context.Background()); return cancel },
+		"atomic function":       func() func() { return func() { atomic.AddInt32(new(int32), 1) } },
+		"atomic method":         func() func() { return func() { new(atomic.Pointer[int]).Load() } },
+		"embedded atomic":       func() func() { return func() { new(struct{ atomic.Value }).Store(1) } },
+		"atomic's method value": func() func() { load := new(atomic.Bool).Load; return func() { load() } },
+		"Sleep(0)":              func() func() { return func() { time.Sleep(0) } },
 	} {
 		assert.Len(t, outcomes(t, func() bool {
 			op, ran := prepare(), false

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"fmt"
 	"log"
 	"log/slog"
@@ -25,6 +26,8 @@ type process struct {
 	// ownGlobals says that it shares no variable of code outside the standard library.
 	ownGlobals bool
 	slowness   *slowness // nil unless this run slows the host
+	// standIn is the first thing for which it was given a stand-in, if any.
+	standIn string
 
 	pools      map[unsafe.Pointer]*[]any
 	coroutines []unsafe.Pointer // of iter.Pull; some may have ended
@@ -47,6 +50,8 @@ func (s *simulation) processOf(proc *kernel.Proc) *process {
 	s.processes = append(s.processes, p)
 	return p
 }
+
+func (p *process) pretend(what string) { p.standIn = cmp.Or(p.standIn, what) }
 
 func currentProcess() *process {
 	s := sim

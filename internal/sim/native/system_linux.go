@@ -57,6 +57,7 @@ func useSystem() {
 	*systemHooks = abi.System{
 		InUse: true, Syscall: serve, Usable: usable, Poll: pollerOf, LookupHost: lookUpHost, LookupAddr: lookUpAddr, Local: localVariable,
 		Scope:   func() int { return currentProcess().scope },
+		Pretend: func(what string) { currentProcess().pretend(what) },
 		Refuse:  refuse,
 		Environ: func() *[]string { return &currentProcess().environ },
 		Signals: func() abi.Signals { return currentProcess().os.Signals() },

@@ -22,6 +22,8 @@ func dependencies(minor int) []hook {
 			// Channels wait only in gopark and wake only by goready. detsimAbandon undoes a wait.
 			reliesOn("chansend", "chanrecv", "send", "recv", "closechan", "selectgo", "block"),
 			reliesOn("waitq.enqueue", "waitq.dequeue", "waitq.dequeueSudoG"),
+			// detsimUnwakeable gives these the wait reasons and sudogs that they go by, and undoes _Gleaked.
+			reliesOn("goroutineLeakGC", "g.isMaybeRunnable", "setSyncObjectsUntraceable", "findGoroutineLeaks", "allGsSnapshotSortedForGC"),
 			// A simulated timer is set up as a real one is, but stays out of the runtime's heaps.
 			reliesOn("newTimer", "timer.init", "timerchandrain"),
 		),

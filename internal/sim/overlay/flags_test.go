@@ -82,9 +82,10 @@ func TestEnvQuotesPaths(t *testing.T) {
 }
 
 func TestARewriterInGOFLAGSIsNotRunTwice(t *testing.T) {
-	value, err := toolexec(t.Context(), toolchain{}, "/cache/"+rewriterName+" -globals -words=2 -- 'my tool' -x", nil)
+	value, err := toolexec(t.Context(), installed(t), "/cache/"+rewriterName+" -globals -words=2 -- 'my tool' -x", nil)
 	require.NoError(t, err)
-	assert.Equal(t, "'my tool' -x", value)
+	_, flags, _ := strings.Cut(value, rewriterName)
+	assert.Equal(t, " -words=2 -- 'my tool' -x", flags)
 }
 
 func TestSourcesThatAskForGlobals(t *testing.T) {

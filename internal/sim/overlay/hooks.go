@@ -5,7 +5,8 @@ import "slices"
 // hooks lists every edit to the standard library. What the inserted code calls
 // is in _std, under the package's import path.
 func hooks(minor int) []hook {
-	return slices.Concat(schedulerHooks(), timeHooks(), mapHooks(minor), syncHooks(), randomHooks(), hostHooks(), guardHooks(), globalsHooks())
+	return slices.Concat(schedulerHooks(), timeHooks(), mapHooks(minor), syncHooks(), atomicHooks(),
+		randomHooks(), hostHooks(), guardHooks(), globalsHooks(), testingHooks())
 }
 
 func schedulerHooks() []hook {

@@ -137,13 +137,14 @@ func runtimeControlHooks() []hook {
 	instead := func(name, code string) hook { return before(name, `if detsimInProcess() { `+code+` }`) }
 	return slices.Concat(
 		in("runtime",
-			instead("GC", `return`),
+			instead("GC", `DetsimSystem.Pretend("runs the garbage collector"); return`),
+			before("synctestRun", `DetsimRefuse("started a bubble of testing/synctest", "")`),
 			instead("SetDefaultGOMAXPROCS", `return`),
 			instead("SetCPUProfileRate", `return`),
 			instead("SetBlockProfileRate", `return`),
 			instead("SetMutexProfileFraction", `return 0`),
 			instead("NumCgoCall", `return 0`),
-			instead("ReadMemStats", `*$m = detsimMemStats(); return`),
+			instead("ReadMemStats", `DetsimSystem.Pretend("reads memory statistics"); *$m = detsimMemStats(); return`),
 			instead("MemProfile", `return 0, true`),
 			instead("BlockProfile", `return 0, true`),
 			instead("MutexProfile", `return 0, true`),
@@ -167,6 +168,10 @@ func runtimeControlHooks() []hook {
 			instead("writeHeap", `return nil`),
 			before("Profile.Count", `if $p.count != nil && detsimInProcess() { return 0 }`),
 			instead("Profile.WriteTo", `return nil`),
+		),
+		in("testing",
+			before("AllocsPerRun", `detsimRefuse("asked for a count of allocations")`),
+			before("Benchmark", `detsimRefuse("asked for a benchmark's timing")`),
 		),
 		in("runtime/trace", instead("Start", `return nil`), instead("Stop", `return`)),
 	)

@@ -18,7 +18,7 @@ import (
 
 // Build is how to run the go command in native mode.
 type Build struct {
-	// Overlay and Toolexec are the values of those flags. Toolexec may be empty.
+	// Overlay and Toolexec are the values of those flags.
 	Overlay, Toolexec string
 	// GOROOT is the root that Overlay applies to, with the go command in it.
 	GOROOT string
@@ -31,11 +31,7 @@ func (b Build) pin() []string {
 
 // Env returns the variables that put any go command in native mode.
 func (b Build) Env() ([]string, error) {
-	flags := []string{"-overlay=" + b.Overlay}
-	if b.Toolexec != "" {
-		flags = append(flags, "-toolexec="+b.Toolexec)
-	}
-	goflags, err := joinQuoted(flags)
+	goflags, err := joinQuoted([]string{"-overlay=" + b.Overlay, "-toolexec=" + b.Toolexec})
 	return append(b.pin(), "GOFLAGS="+goflags), err
 }
 
@@ -108,7 +104,7 @@ func Command(ctx context.Context, verb string, args []string) (*exec.Cmd, error)
 	_, rest = cutFlag(rest, "overlay")
 	_, rest = cutFlag(rest, "toolexec")
 	line = append(line, "-overlay", b.Overlay)
-	line = append(line, "-toolexec="+b.Toolexec) // An empty one hides what "detsim env" has put in GOFLAGS.
+	line = append(line, "-toolexec="+b.Toolexec)
 	cmd := exec.CommandContext(ctx, filepath.Join(b.GOROOT, "bin", "go"), append(line, rest...)...)
 	cmd.Env = append(os.Environ(), b.pin()...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }

@@ -133,7 +133,7 @@ func TestCommandLine(t *testing.T) {
 	users := write(t, filepath.Join(t.TempDir(), "mine.json"), `{"Replace": {"a.go": "b.go", "gone.go": ""}}`)
 	cmd, err := Command(t.Context(), "test", []string{"-C=abi", "-run", "X", "--overlay", users, ".", "-args", "-overlay=theirs"})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"test", "-C", "abi", "-overlay", cmd.Args[5], "-toolexec=", "-run", "X", ".", "-args", "-overlay=theirs"}, cmd.Args[1:])
+	assert.Equal(t, []string{"test", "-C", "abi", "-overlay", cmd.Args[5], cmd.Args[6], "-run", "X", ".", "-args", "-overlay=theirs"}, cmd.Args[1:])
 
 	m, err := readManifest(cmd.Args[5])
 	require.NoError(t, err)

@@ -15,7 +15,7 @@ import (
 	"github.com/dst/dst/internal/sim/module"
 )
 
-const rewriterName = "detsim-rewriter"
+var rewriterName = "detsim-rewriter" + map[string]string{"windows": ".exe"}[runtime.GOOS]
 
 const rewriterMain = `package main
 
@@ -29,7 +29,7 @@ func main() { os.Exit(rewriter.Main(%q, %q, os.Args[1:])) }
 `
 
 // toolexec returns the value of the -toolexec flag. The rewriter goes in front of
-// the user's own, if there are flags that give it something to do.
+// the user's own.
 func toolexec(ctx context.Context, tc toolchain, users string, flags []string) (string, error) {
 	words, err := splitQuoted(users)
 	if err != nil {
@@ -38,14 +38,11 @@ func toolexec(ctx context.Context, tc toolchain, users string, flags []string) (
 	if len(words) > 0 && filepath.Base(words[0]) == rewriterName { // from "detsim env"
 		words = words[slices.Index(words, "--")+1:]
 	}
-	if len(flags) > 0 {
-		program, err := installRewriter(ctx, tc)
-		if err != nil {
-			return "", err
-		}
-		words = slices.Concat([]string{program}, flags, []string{fmt.Sprint("-words=", len(words)), "--"}, words)
+	program, err := installRewriter(ctx, tc)
+	if err != nil {
+		return "", err
 	}
-	return joinQuoted(words)
+	return joinQuoted(slices.Concat([]string{program}, flags, []string{fmt.Sprint("-words=", len(words)), "--"}, words))
 }
 
 // rewriterModule returns the files of a module that builds the rewriter, and their
@@ -92,7 +89,7 @@ func installRewriter(ctx context.Context, tc toolchain) (string, error) {
 	build.Env = append(os.Environ(), "GOROOT="+tc.GOROOT, "GOTOOLCHAIN=local", "GOWORK=off", "GO111MODULE=on", "GOFLAGS= ",
 		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
 	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building the rewriter of package-level variables: %w\n%s", err, bytes.TrimSpace(out))
+		return "", fmt.Errorf("building the rewriter: %w\n%s", err, bytes.TrimSpace(out))
 	}
 	return program, os.Rename(filepath.Join(dir, rewriterName), program)
 }

@@ -19,7 +19,7 @@ const oldestLanguage = "go1.21"
 
 // rewriteArgs rewrites the package that the compiler is asked for, and returns
 // the arguments that compile the result.
-func rewriteArgs(simulator string, args []string) ([]string, error) {
+func rewriteArgs(simulator string, globals bool, args []string) ([]string, error) {
 	first := len(args)
 	for first > 0 && strings.HasSuffix(args[first-1], ".go") {
 		first--
@@ -32,7 +32,7 @@ func rewriteArgs(simulator string, args []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := scopeOf(simulator, flagValue(flags, "p"), slices.Contains(flags, "-std"))
+	s := scopeOf(simulator, flagValue(flags, "p"), slices.Contains(flags, "-std"), globals)
 	if !s.concerns(names, imports.files) {
 		return args, nil
 	}
@@ -48,11 +48,8 @@ func rewriteArgs(simulator string, args []string) ([]string, error) {
 		}
 	}
 	generated := p.rewrite()
-	if generated == nil {
-		return args, nil
-	}
 	for i, flag := range flags {
-		if lang, ok := strings.CutPrefix(flag, "-lang="); ok && version.Compare(lang, oldestLanguage) < 0 {
+		if lang, ok := strings.CutPrefix(flag, "-lang="); ok && generated != nil && version.Compare(lang, oldestLanguage) < 0 {
 			flags[i] = "-lang=" + oldestLanguage
 		}
 	}
@@ -61,12 +58,15 @@ func rewriteArgs(simulator string, args []string) ([]string, error) {
 }
 
 // write stores the changed files in the compiler's own directory, whose name it
-// keeps out of its output, and lists all files. The generated one is first, so
+// keeps out of its output, and lists all files. A generated one is first, so
 // that its variables are initialised as soon as they can be, and its init first.
 func (p *pkg) write(dir string, generated []byte) ([]string, error) {
-	names := []string{filepath.Join(dir, "detsim_globals.go")}
-	if err := os.WriteFile(names[0], generated, 0o644); err != nil {
-		return nil, err
+	var names []string
+	if generated != nil {
+		names = append(names, filepath.Join(dir, "detsim_globals.go"))
+		if err := os.WriteFile(names[0], generated, 0o644); err != nil {
+			return nil, err
+		}
 	}
 	for i, f := range p.files {
 		name := f.name

@@ -57,8 +57,11 @@ type tables struct {
 	functions                      int
 }
 
-// rewrite edits the files, and returns one more, or nil if nothing has changed.
+// rewrite edits the files, and returns one more if the edits need it.
 func (p *pkg) rewrite() []byte {
+	if p.redirectAtomics(); !p.globals {
+		return nil
+	}
 	p.findVariables()
 	uses := p.findUses()
 	for _, v := range p.variables {

@@ -1,5 +1,6 @@
 // Package rewriter is the program that the go command's -toolexec flag runs, so
-// that each boot can have package-level variables of its own.
+// that atomic operations are switch points and, if that is asked for, each boot can
+// have package-level variables of its own.
 //
 // It sees each package on its way to the compiler. A use of a variable x becomes
 // (*detsimVar(&x, slot)), which is the running boot's cell for x, or x itself
@@ -29,7 +30,7 @@ import (
 // Sources are the files that decide what is compiled, and so the rewriter's
 // version. With [Shell] they make the package.
 //
-//go:embed compile.go scope.go source.go access.go classify.go generate.go xsys.go
+//go:embed compile.go scope.go source.go access.go atomics.go classify.go generate.go xsys.go
 var Sources embed.FS
 
 // Shell holds the other files.
@@ -53,9 +54,9 @@ func Main(simulator, version string, args []string) int {
 	}
 	tool, args := flags.Args()[:*words+1], flags.Args()[*words+1:]
 	var err error
-	switch name := filepath.Base(tool[*words]); {
-	case name == "compile" && *globals:
-		err = compile(simulator, version, tool, args)
+	switch name := strings.TrimSuffix(filepath.Base(tool[*words]), ".exe"); {
+	case name == "compile":
+		err = compile(simulator, version, *globals, tool, args)
 	case name == "cover" && *overlay != "":
 		if args, err = coverArgs(*overlay, args); err == nil {
 			err = command(tool, args).Run()
@@ -72,7 +73,7 @@ func Main(simulator, version string, args []string) int {
 	return 0
 }
 
-func compile(simulator, version string, tool, args []string) error {
+func compile(simulator, version string, globals bool, tool, args []string) error {
 	if slices.Contains(args, "-V=full") {
 		var out bytes.Buffer
 		cmd := command(tool, args)
@@ -80,10 +81,10 @@ func compile(simulator, version string, tool, args []string) error {
 		if err := cmd.Run(); err != nil {
 			return err
 		}
-		_, err := fmt.Println(salted(out.String(), version))
+		_, err := fmt.Println(salted(out.String(), fmt.Sprint(version, ".", globals)))
 		return err
 	}
-	rewritten, err := rewriteArgs(simulator, args)
+	rewritten, err := rewriteArgs(simulator, globals, args)
 	if err == nil {
 		return command(tool, rewritten).Run()
 	}
@@ -91,7 +92,7 @@ func compile(simulator, version string, tool, args []string) error {
 	if failed := command(tool, args).Run(); failed != nil {
 		return failed
 	}
-	return fmt.Errorf("cannot give each boot its own package-level variables: %w", err)
+	return fmt.Errorf("cannot prepare the package for simulation: %w", err)
 }
 
 // salted extends the compiler's version. The go command keys its cache by the

@@ -36,7 +36,7 @@ func rewrite(t *testing.T, s scope, source string) (p *pkg, generated string) {
 	return p, generated
 }
 
-var customer = scopeOf("sim", "example.com/p", false)
+var customer = scopeOf("sim", "example.com/p", false, true)
 
 func TestHowACellStarts(t *testing.T) {
 	for source, want := range map[string]start{

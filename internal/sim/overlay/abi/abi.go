@@ -9,7 +9,7 @@ import "unsafe"
 
 // Revision changes whenever a hook's behavior does, so that the command
 // refuses a library that expects the old one.
-const Revision = 2
+const Revision = 3
 
 // The ways to hold a lock.
 const (
@@ -91,6 +91,15 @@ type Channel = struct {
 	MadeAt uintptr // zero if it was made outside the simulation
 }
 
+// Waiter is a suspended goroutine, as given to Runtime.Unwakeable.
+type Waiter = struct {
+	G unsafe.Pointer
+	// On is the object of package sync that it waits for, or nil in a channel
+	// operation. The simulator must hold no other pointer to it meanwhile.
+	On         unsafe.Pointer
+	Unwakeable bool
+}
+
 // Runtime is the patched runtime's side.
 type Runtime = struct {
 	Hooks      *Hooks
@@ -117,6 +126,9 @@ type Runtime = struct {
 	Abandon  func()
 	// Stray reports whether a goroutine outside tried to wake g.
 	Stray func(g unsafe.Pointer) bool
+	// Unwakeable runs the collector to find which of the waiters no goroutine that
+	// may yet run can reach. Its caller must not be simulated.
+	Unwakeable func(waiters []Waiter)
 	// Unread reports whether a timer's channel, given as its arg, is full.
 	Unread func(arg any) bool
 	// Caller returns the return address that follows pc on the caller's stack, or zero.

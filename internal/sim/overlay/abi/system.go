@@ -26,6 +26,8 @@ type System = struct {
 	Syscall func(number uintptr, args *[6]uintptr, low, high uintptr, top *uintptr) (result, errno uintptr, served bool)
 	// Refuse fails the run because the caller did what is not simulated.
 	Refuse func(what string)
+	// Pretend notes that the caller was given a stand-in for what it asked.
+	Pretend func(what string)
 
 	// Usable reports whether the caller may use a descriptor of the given process,
 	// which Hooks.Process identified.

@@ -34,6 +34,7 @@ func (*Frames) Detsim() any {
 		Channels:     detsimChannels,
 		Abandon:      detsimAbandon,
 		Stray:        detsimStray,
+		Unwakeable:   detsimUnwakeable,
 		Unread:       detsimUnread,
 		Static:       DetsimStatic,
 		Packages:     &detsimPackages,
@@ -73,6 +74,7 @@ func detsimCaller(pc uintptr) uintptr {
 
 // DetsimSwitchPoint is called by a function that is about to operate on addr.
 //
+//go:linkname DetsimSwitchPoint
 //go:noinline
 func DetsimSwitchPoint(addr unsafe.Pointer) {
 	if getg().detsim {

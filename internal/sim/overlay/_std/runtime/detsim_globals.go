@@ -49,3 +49,9 @@ func detsimUseGlobals(g *Globals) *Globals {
 	gp.detsimGlobals = g
 	return had
 }
+
+// DetsimMain is the program's main function.
+func DetsimMain() {
+	main := main_main // An indirect call, as in runtime.main.
+	main()
+}

@@ -1,0 +1,56 @@
+package rewriter
+
+import (
+	"bytes"
+	"go/ast"
+	"go/types"
+	"os"
+	"regexp"
+	"slices"
+)
+
+// redirectAtomics has each operation of sync/atomic go to its twin, which package
+// overlay has added, and which lets another goroutine run first.
+func (p *pkg) redirectAtomics() {
+	for _, f := range p.files {
+		if !f.inTest && !f.perBoot && (p.standard || !f.uses) {
+			continue
+		}
+		ast.Inspect(f.tree, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.SelectorExpr:
+				// The counters of -cover are no part of the program.
+				if name, ok := n.X.(*ast.Ident); ok && name.Name == "_cover_atomic_" {
+					return false
+				}
+			case *ast.Ident:
+				if op, ok := p.info.Uses[n].(*types.Func); ok && op.Exported() && op.Pkg() != nil && op.Pkg().Path() == "sync/atomic" && hasTwin(op) {
+					f.edits = append(f.edits, edit{from: n.Pos(), to: n.End(), text: "Detsim" + n.Name})
+				}
+			}
+			return true
+		})
+	}
+}
+
+// hasTwin is false of what a test of sync/atomic itself declares.
+func hasTwin(op *types.Func) bool {
+	var twin types.Object
+	if receiver := op.Signature().Recv(); receiver != nil {
+		twin, _, _ = types.LookupFieldOrMethod(receiver.Type(), true, op.Pkg(), "Detsim"+op.Name())
+	} else {
+		twin = op.Pkg().Scope().Lookup("Detsim" + op.Name())
+	}
+	return twin != nil
+}
+
+// atomicMethod finds a call on a field whose type another package chose.
+var atomicMethod = regexp.MustCompile(`\.(Load|Store|Add|Swap|CompareAndSwap)\(`)
+
+// mayUseAtomics spares a package that plainly has none the cost of being parsed.
+func mayUseAtomics(files []string) bool {
+	return slices.ContainsFunc(files, func(name string) bool {
+		text, _ := os.ReadFile(name) // The compiler reports a file that cannot be read.
+		return bytes.Contains(text, []byte(`"sync/atomic"`)) || atomicMethod.Match(text)
+	})
+}
