@@ -60,3 +60,10 @@ func Enable(patterns ...string) Option {
 // earlier [Run] or [Search] in the test returns at once there, and what the
 // function writes to variables outside itself stays in that process.
 func FreshProcess() Option { return Option{func(c *config) { c.Fresh = true }} }
+
+// CheckLeaks fails the property Leak if the test's function or a [T.Host]'s returns
+// and leaves goroutines, connections or files behind. Its context is cancelled
+// first, and they get two simulated minutes to end. A host that is killed leaks
+// nothing. In native mode, the end of the run also looks for goroutines of live
+// hosts that nothing can ever wake. The flag -leaks does the same for all tests.
+func CheckLeaks() Option { return Option{func(c *config) { c.Leaks = true }} }

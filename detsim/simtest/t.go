@@ -10,6 +10,7 @@ import (
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/internal/explore"
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/native"
 	"github.com/dst/dst/internal/sim/world"
 )
 
@@ -40,6 +41,7 @@ type T struct {
 func (t *T) main(b *world.Boot) {
 	t.boot, t.env = b, detsim.NewEnv(b.Context())
 	t.kernel.Finally(func() bool { b.Cancel(); return len(t.cleanups) > 0 }, t.cleanUp)
+	defer t.checkLeaks()
 	defer t.cleanUp()
 	defer b.Cancel()
 	returned := false
@@ -57,6 +59,13 @@ func (t *T) main(b *world.Boot) {
 	t.sim.body(t)
 	t.world.CheckHostsRan()
 	returned = true
+}
+
+func (t *T) checkLeaks() {
+	if k := t.kernel; k.ChecksLeaks() && !k.Stopped() && !k.CallerIsDead() {
+		t.world.CheckLeaks()
+		native.FailIfUnwakeable()
+	}
 }
 
 // endIfDead ends a task of a dead host, in a deferred call that cannot be ignored.

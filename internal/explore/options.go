@@ -21,6 +21,8 @@ type Options struct {
 	Disabled, Enabled []string
 	// Fresh gives every run a new process.
 	Fresh bool
+	// Leaks has each run look for what it leaves behind.
+	Leaks bool
 }
 
 // DefaultOptions are those of a test that gives none.

@@ -75,6 +75,9 @@ func (r replayer) replay(path string, f *saved.Failure) *Outcome {
 	r.tb.Helper()
 	replay := r.command(flags.Replay, path)
 	defer r.watch.With(func(n *monitor.Note) { n.File, n.Replay = path, replay })()
+	// Without the check that it failed, the file would always pass.
+	defer func(leaks bool) { r.Leaks = leaks }(r.Leaks)
+	r.Leaks = r.Leaks || strings.EqualFold(f.Property, kernel.PropertyLeak)
 	o, tl, misfits := r.runRespelled(f.Case)
 	logSeed(r.runner, o)
 	if f.Digest != 0 && f.Digest != o.Digest {

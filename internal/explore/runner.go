@@ -94,7 +94,7 @@ func (r *runner) run(tr Trial, record func(kernel.Record)) (o *Outcome) {
 func (r *runner) runHere(tr Trial, record func(kernel.Record)) *Outcome {
 	config := kernel.Config{
 		Seed: tr.Seed, Plan: tr.Plan, Buggify: r.Buggify, Record: r.stopping(record), StopAfter: tr.MaxEvents,
-		TimeLimit: r.TimeLimit, Watchdog: r.flags.Watchdog,
+		TimeLimit: r.TimeLimit, CheckLeaks: r.Leaks, Watchdog: r.flags.Watchdog,
 	}
 	if r.flags.StopAt == 0 {
 		config.RecordFrom, config.RecordUntil = tr.RecordFrom, tr.RecordUntil

@@ -58,6 +58,7 @@ func (t *test) followFlags() {
 	if f.Seeds > 0 {
 		t.Seeds = f.Seeds
 	}
+	t.Leaks = t.Leaks || f.Leaks
 	if f.NoBuggify {
 		t.Buggify.Runs = 0
 	}

@@ -120,6 +120,9 @@ func (f *Values) Shaping() []string {
 	if f.Fresh {
 		words = append(words, Shortest(Fresh))
 	}
+	if f.Leaks {
+		words = append(words, Shortest(Leaks))
+	}
 	for _, pair := range f.Settings {
 		words = append(words, Shortest(Set)+"="+pair[0]+"="+pair[1])
 	}

@@ -19,6 +19,7 @@ const (
 	Budget      = "budget"
 	Shard       = "shard"
 	Fresh       = "fresh"
+	Leaks       = "leaks"
 	SeedTimeout = "seed-timeout"
 	Buggify     = "buggify"
 	Set         = "set"
@@ -47,7 +48,7 @@ type Values struct {
 	StopAt          uint64
 	Budget          time.Duration
 	Shard           sweep.Shard
-	Fresh           bool
+	Fresh, Leaks    bool
 	SeedTimeout     time.Duration
 }
 
@@ -78,6 +79,10 @@ var definitions = []*definition{
 	}},
 	{name: Fresh, usage: "give every run a new process, for code whose globals carry state", isBool: true, parse: func(f *Values, text string) (err error) {
 		f.Fresh, err = parseBool(text)
+		return err
+	}},
+	{name: Leaks, usage: "fail a run that leaves goroutines, connections or files behind", isBool: true, parse: func(f *Values, text string) (err error) {
+		f.Leaks, err = parseBool(text)
 		return err
 	}},
 	{name: SeedTimeout, usage: "real `time` for one run in a worker process; 0 means no limit (default 2m)", parse: func(f *Values, text string) (err error) {

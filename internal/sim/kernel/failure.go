@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/dst/dst/internal/sim/module"
 )
 
 // maxStacks bounds a report on many waiting tasks.
@@ -132,41 +129,4 @@ func (k *Kernel) addStack(t *Task, state string) {
 		s.Host, s.Task = t.proc.Host.Name, t.name
 	}
 	k.failure.Stacks = append(k.failure.Stacks, s)
-}
-
-// turnFrame is where a stack is cut off. The frames below it are those of a task
-// on whose stack the scheduler happened to take its turn.
-const turnFrame = "kernel.(*Kernel).turnOnTask"
-
-// Callers formats the calling goroutine's stack, without the simulator's frames.
-func Callers() string {
-	pcs := make([]uintptr, 64)
-	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs)])
-	var b strings.Builder
-	for more := true; more; {
-		var f runtime.Frame
-		if f, more = frames.Next(); strings.HasSuffix(f.Function, turnFrame) {
-			break
-		}
-		if !plumbing(f.Function, f.File) {
-			fmt.Fprintf(&b, "%s\n\t%s:%d\n", f.Function, f.File, f.Line)
-		}
-	}
-	return b.String()
-}
-
-func plumbing(function, file string) bool {
-	if strings.Contains(file, "_test.go") {
-		return false
-	}
-	for _, prefix := range []string{
-		"runtime.", "iter.", "internal/", module.Path + "/internal/sim/kernel.", module.Path + "/internal/sim/world.",
-		module.Path + "/internal/sim/native.", module.Path + "/internal/sim/linux.", module.Path + "/detsim/simtest.",
-		module.Path + "/internal/explore.", module.Path + "/internal/explain.",
-	} {
-		if strings.HasPrefix(function, prefix) {
-			return true
-		}
-	}
-	return false
 }

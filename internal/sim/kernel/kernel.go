@@ -38,7 +38,11 @@ type Config struct {
 
 	// TimeLimit bounds simulated time.
 	TimeLimit time.Duration
-	Limits    Limits
+	// Overtime is how many events may follow that time, before it fails the run.
+	Overtime uint64
+	Limits   Limits
+	// CheckLeaks has the run track what FailIfLeaked needs.
+	CheckLeaks bool
 	// StopAfter ends the run, as a pass, after about this many events.
 	StopAfter uint64
 	// Watchdog bounds the real time for which one step may block.
@@ -86,27 +90,28 @@ type Kernel struct {
 	priority  *priorities  // nil when tasks are picked uniformly
 	poked     atomic.Bool  // the watchdog is asking whether the run is alive
 
-	config     Config
-	timers     timerQueue
-	ties       Rand // orders timers that are due at the same time
-	hosts      []*Host
-	main       *Task
-	nextTask   int64
-	liveTasks  int
-	doomed     []*Task      // tasks of dead processes, which have yet to be ended
-	idle       []*coroutine // ready for another task
-	exited     []*coroutine // suspended in a Goexit, and good only for release
-	freeLinks  *link
-	invariants []*invariant
-	checking   *invariant // is running, or was unwound because it had to wait
-	polled     []*Proc    // may have cancelled a watched context; see poll.go
-	watchers   int        // contexts that must be polled
-	moments    []func(Moment)
-	atEnd      []func()
-	announcer  *Task // is announcing a moment, perhaps from the middle of a device's work
-	describing int   // depth of calls to Describe
-	failure    *Failure
-	cutShort   bool // Stop ended the run before the test's function returned
+	config       Config
+	timers       timerQueue
+	ties         Rand // orders timers that are due at the same time
+	hosts        []*Host
+	main         *Task
+	nextTask     int64
+	lastResource int64
+	liveTasks    int
+	doomed       []*Task      // tasks of dead processes, which have yet to be ended
+	idle         []*coroutine // ready for another task
+	exited       []*coroutine // suspended in a Goexit, and good only for release
+	freeLinks    *link
+	invariants   []*invariant
+	checking     *invariant // is running, or was unwound because it had to wait
+	polled       []*Proc    // may have cancelled a watched context; see poll.go
+	watchers     int        // contexts that must be polled
+	moments      []func(Moment)
+	atEnd        []func()
+	announcer    *Task // is announcing a moment, perhaps from the middle of a device's work
+	describing   int   // depth of calls to Describe
+	failure      *Failure
+	cutShort     bool // Stop ended the run before the test's function returned
 
 	sawPanic bool // some task has waited in the middle of a panic
 
@@ -117,6 +122,7 @@ type Kernel struct {
 	nextCount         uint64 // of events, at which countEvents is due
 	idleAt            uint64 // the number of events when time last moved for want of a task to run
 	busyEvents        uint64 // the same, when it last moved although there was one
+	lateAt            uint64 // one more than the number of events when the time limit was reached
 	eventless         uint64 // turns since then
 	inNetwork, onDisk int64
 

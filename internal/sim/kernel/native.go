@@ -121,6 +121,9 @@ func (k *Kernel) ParkGoroutine(g unsafe.Pointer, reason string) (next unsafe.Poi
 	return k.successor(t).g
 }
 
+// Goroutine is that of a task which has started, in native mode.
+func (t *Task) Goroutine() unsafe.Pointer { return t.co.g }
+
 // OnStack runs f, which must not wait, on top of the stack of a task other than
 // the caller. It reports false if that task has yet to start.
 func (k *Kernel) OnStack(t *Task, f func()) bool {

@@ -46,6 +46,7 @@ type Proc struct {
 	tasks        []*Task
 	held         []*Task // runnable, but paused
 	onKill       []func()
+	resources    []*Resource
 	watched      *watchSet
 }
 
@@ -64,6 +65,16 @@ func (k *Kernel) Boot(h *Host) *Proc {
 	h.proc = &Proc{Kernel: k, Host: h}
 	h.states = h.states[:0]
 	return h.proc
+}
+
+// Procs lists the live processes, in the order of their hosts.
+func (k *Kernel) Procs() (procs []*Proc) {
+	for _, h := range k.hosts {
+		if h.proc != nil {
+			procs = append(procs, h.proc)
+		}
+	}
+	return procs
 }
 
 // Dead reports whether the process has been killed.

@@ -22,6 +22,8 @@ const (
 	PropertyNotSimulated = "Not simulated"
 	// PropertyNeverRan is a host that died at every boot, with no fault to blame.
 	PropertyNeverRan = "Never ran"
+	// PropertyLeak is a goroutine, file or connection that was left behind.
+	PropertyLeak = "Leak"
 	// PropertySimulator is a bug in detsim.
 	PropertySimulator = "Simulator"
 	// PropertySetting is a fixed setting whose text does not parse, or a setting

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -142,7 +143,7 @@ func (k *Kernel) advance() {
 		return
 	}
 	if next > k.now {
-		if limit := k.config.TimeLimit; limit > 0 && next > limit {
+		if limit := k.config.TimeLimit; limit > 0 && next > limit && k.overtimeIsUp() {
 			k.failStalled(PropertyTimeLimit, fmt.Sprintf(
 				"the test had not returned after %v of simulated time; if it needs longer, use simtest.TimeLimit", limit))
 			return
@@ -155,13 +156,16 @@ func (k *Kernel) advance() {
 	k.fireTimers()
 }
 
+func (k *Kernel) overtimeIsUp() bool {
+	k.lateAt = cmp.Or(k.lateAt, k.events+1)
+	return k.events+1-k.lateAt >= k.config.Overtime
+}
+
 // failStalled reports every waiting task, the test's own first.
 func (k *Kernel) failStalled(property, message string) {
 	k.Fail(property, message)
-	for _, h := range k.hosts {
-		if h.proc != nil {
-			k.wantStacks(h.proc.tasks)
-		}
+	for _, p := range k.Procs() {
+		k.wantStacks(p.tasks)
 	}
 }
 

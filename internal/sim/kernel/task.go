@@ -35,8 +35,9 @@ type Task struct {
 	computedAt  time.Duration
 	ops, unpaid int64
 
-	wantStack  bool // a failure needs its stack, which it adds as it is ended
-	slot       int  // position in proc.tasks
+	startedAt  callStack // if the run looks for leaks
+	wantStack  bool      // a failure needs its stack, which it adds as it is ended
+	slot       int       // position in proc.tasks
 	alarm      Timer
 	name       string
 	reason     string // what it waits for
@@ -56,6 +57,9 @@ func (p *Proc) Go(name string, f func()) *Task {
 	k.admitTask()
 	if k.current != nil {
 		t.parent = k.current.id
+	}
+	if k.config.CheckLeaks {
+		t.startedAt = callers()
 	}
 	k.nextTask++
 	k.liveTasks++

@@ -3,7 +3,6 @@
 package linux
 
 import (
-	"iter"
 	"syscall"
 
 	"github.com/dst/dst/internal/sim/kernel"
@@ -23,7 +22,7 @@ const (
 type descriptor struct {
 	file        file // nil if the number is free
 	closeOnExec bool
-	openedAt    string
+	tracked     *kernel.Resource
 }
 
 // descriptorTable holds descriptors 0 to 2, and then those from FirstDescriptor.
@@ -107,8 +106,8 @@ func (p *Process) installAt(fd int, f file, closeOnExec bool) {
 	}
 	hold(f)
 	t.slots[slot] = descriptor{file: f, closeOnExec: closeOnExec}
-	if p.config.TraceOpens && fd >= FirstDescriptor {
-		p.kernel.Real(func() { t.slots[slot].openedAt = kernel.Callers() })
+	if p.kernel.ChecksLeaks() && fd >= FirstDescriptor {
+		t.slots[slot].tracked = p.proc.Track(f.kind)
 	}
 }
 
@@ -119,29 +118,11 @@ func (c *call) closeDescriptor(fd int) error {
 		return syscall.EBADF
 	}
 	f := d.file
+	d.tracked.Closed()
 	*d = descriptor{}
 	if fd >= FirstDescriptor {
 		t.firstFree = min(t.firstFree, slotOf(fd))
 	}
 	f.closed(c)
 	return c.drop(f)
-}
-
-// Descriptor describes one that is open.
-type Descriptor struct {
-	Number int
-	Kind   string
-	// OpenedAt is a stack, if Config.TraceOpens is set.
-	OpenedAt string
-}
-
-// Descriptors lists those that the program has opened and not closed, in order.
-func (p *Process) Descriptors() iter.Seq[Descriptor] {
-	return func(yield func(Descriptor) bool) {
-		for slot, d := range p.descriptors.slots {
-			if slot >= standardDescriptors && d.file != nil && !yield(Descriptor{numberOf(slot), d.file.kind(), d.openedAt}) {
-				return
-			}
-		}
-	}
 }

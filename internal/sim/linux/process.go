@@ -20,8 +20,6 @@ type Config struct {
 	Args []string
 	// Dir is the working directory, as an absolute path. The default is the root.
 	Dir string
-	// TraceOpens records where each descriptor is opened, for Descriptors.
-	TraceOpens bool
 }
 
 // Process is what the operating system keeps about one boot of a host.

@@ -3,7 +3,6 @@
 package linux
 
 import (
-	"slices"
 	"syscall"
 	"testing"
 	"unsafe"
@@ -30,7 +29,6 @@ func TestUnservedCallFailsTheRunWithItsNameAndStack(t *testing.T) {
 
 func TestDescriptorsAreTheLowestFree(t *testing.T) {
 	require.Nil(t, simulate(1, func(_ *world.World, p *Process) {
-		p.config.TraceOpens = true
 		c := caller{p}
 		for i := range 3 {
 			fd, _ := c.call(syscall.SYS_DUP, 0)
@@ -39,18 +37,14 @@ func TestDescriptorsAreTheLowestFree(t *testing.T) {
 		c.call(syscall.SYS_CLOSE, FirstDescriptor+1)
 		_, errno := c.call(syscall.SYS_CLOSE, FirstDescriptor+1)
 		assert.Equal(t, syscall.EBADF, errno)
-		open := slices.Collect(p.Descriptors())
-		assert.Len(t, open, 2)
-		assert.Contains(t, open[0].OpenedAt, "process_test.go")
 		fd, _ := c.call(syscall.SYS_DUP, 0)
 		assert.Equal(t, FirstDescriptor+1, fd)
 
-		p.config.TraceOpens = false
 		for errno = 0; errno == 0; {
 			_, errno = c.call(syscall.SYS_DUP, 0)
 		}
 		assert.Equal(t, syscall.EMFILE, errno)
-		assert.Len(t, slices.Collect(p.Descriptors()), MaxDescriptors)
+		assert.True(t, p.Has(FirstDescriptor+MaxDescriptors-1))
 	}).Failure)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/module"
 )
 
 // callSite is a place in the program from which a hook is called.
@@ -76,7 +77,7 @@ func newSite(pc uintptr) *callSite {
 		if f, more = frames.Next(); f.Function == "" {
 			break
 		}
-		pkg := packageOf(f.Function)
+		pkg := module.PackageOf(f.Function)
 		if f.Function == "time.goFunc" || strings.HasPrefix(f.Function, "context.(*afterFuncCtx)") {
 			s.taskName = pkg + ".AfterFunc"
 		}

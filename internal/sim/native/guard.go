@@ -31,8 +31,8 @@ func escape(op, target string) {
 func fromTesting() (testing bool) {
 	detached(func() {
 		for _, f := range callers() {
-			pkg := packageOf(f.Function)
-			if testing = pkg == "testing" || within(pkg, "testing/internal"); testing || !standard(pkg) {
+			pkg := module.PackageOf(f.Function)
+			if testing = pkg == "testing" || module.Within(pkg, "testing/internal"); testing || !module.Standard(pkg) {
 				return
 			}
 		}
@@ -48,8 +48,8 @@ func keepFinalizer() (keep bool) {
 	}
 	detached(func() {
 		for _, f := range callers() {
-			if pkg := packageOf(f.Function); pkg != "runtime" {
-				keep = standard(pkg)
+			if pkg := module.PackageOf(f.Function); pkg != "runtime" {
+				keep = module.Standard(pkg)
 				return
 			}
 		}
@@ -65,7 +65,7 @@ func callers() []runtime.Frame {
 	for more := true; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
-		if len(list) > 0 || packageOf(f.Function) != module.Path+"/internal/sim/native" {
+		if len(list) > 0 || module.PackageOf(f.Function) != module.Path+"/internal/sim/native" {
 			list = append(list, f)
 		}
 	}

@@ -2,10 +2,7 @@ package native
 
 import (
 	"path"
-	"runtime/debug"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dst/dst/internal/sim/module"
 )
@@ -47,41 +44,10 @@ func reachOf(pkg, file string) reach {
 	switch {
 	case strings.HasSuffix(file, "_test.go"):
 		return everywhere
-	case within(pkg, cachingLibraries...), within(pkg, concurrentStandard...) && !strings.Contains(path.Base(file), "detsim"):
+	case module.Within(pkg, cachingLibraries...), module.Within(pkg, concurrentStandard...) && !strings.Contains(path.Base(file), "detsim"):
 		return withOwnGlobals
-	case standard(pkg), within(pkg, simulator...):
+	case module.Standard(pkg), module.Within(pkg, simulator...):
 		return nowhere
 	}
 	return everywhere
 }
-
-// packageOf returns the import path in a function's full name.
-func packageOf(function string) string {
-	function, _, _ = strings.Cut(function, "[")
-	dir, last := path.Split(function)
-	last, _, _ = strings.Cut(last, ".")
-	return dir + strings.ReplaceAll(last, "%2e", ".")
-}
-
-func within(pkg string, roots ...string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool {
-		return pkg == root || strings.HasPrefix(pkg, root+"/") || pkg == root+"_test"
-	})
-}
-
-// standard reports whether pkg is in the standard library. A path without a
-// dot may also be a module of the user's.
-func standard(pkg string) bool {
-	first, _, _ := strings.Cut(pkg, "/")
-	return !strings.Contains(first, ".") && !within(pkg, modules()...)
-}
-
-var modules = sync.OnceValue(func() []string {
-	paths := []string{"main", "command-line-arguments"}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			paths = append(paths, m.Path)
-		}
-	}
-	return paths
-})

@@ -71,13 +71,13 @@ func ownFrames() (own []runtime.Frame) {
 	for more := true; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
-		pkg := packageOf(f.Function)
+		pkg := module.PackageOf(f.Function)
 		switch {
 		case f.Function == "runtime.gopanic":
 			f.Function = "panic"
 		case pkg == "runtime", strings.Contains(f.Function, ".detsim"):
 			continue
-		case within(pkg, module.Path+"/internal/sim") && !strings.HasSuffix(f.File, "_test.go"):
+		case module.Within(pkg, module.Path+"/internal/sim") && !strings.HasSuffix(f.File, "_test.go"):
 			continue
 		}
 		own = append(own, f)

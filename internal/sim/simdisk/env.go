@@ -43,12 +43,12 @@ func (e *envFS) OpenFile(name string, flag int, perm fs.FileMode) (disk.File, er
 	if err != nil {
 		return nil, err
 	}
-	return &f, nil
+	return f.track("the file"), nil
 }
 
 func (e *envFS) open(name string, flag int, perm fs.FileMode) (envFile, error) {
 	f, err := e.p.Open(named(name), flag, perm)
-	return envFile{f, name}, pathError("open", name, err)
+	return envFile{file: f, name: name}, pathError("open", name, err)
 }
 
 func (e *envFS) ReadFile(name string) ([]byte, error) {
@@ -136,13 +136,13 @@ func (e *envFS) Lock(name string) (io.Closer, error) {
 		f.file.Close()
 		return nil, pathError("lock", name, disk.ErrLocked)
 	}
-	return envLock{f.file}, nil
+	return envLock{f.track("the lock")}, nil
 }
 
-type envLock struct{ file *File }
+type envLock struct{ file *envFile }
 
 func (l envLock) Close() error {
-	l.file.Close()
+	_ = l.file.Close() // Unlocking twice is no error.
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 var (
@@ -15,8 +17,17 @@ var (
 
 // envFile adds to a File what an os.File adds to a descriptor.
 type envFile struct {
-	file *File
-	name string
+	file    *File
+	name    string
+	tracked *kernel.Resource
+}
+
+// track is for a file that its user must close.
+func (f *envFile) track(kind string) *envFile {
+	if p := f.file.process; p.kernel.ChecksLeaks() {
+		f.tracked = p.proc.Track(func() string { return kind + " " + f.name })
+	}
+	return f
 }
 
 func (f *envFile) Name() string { return f.name }
@@ -33,6 +44,7 @@ func (f *envFile) check(op string) error {
 
 func (f *envFile) Close() error {
 	err := f.check("close")
+	f.tracked.Closed()
 	f.file.Close()
 	return err
 }

@@ -1,6 +1,7 @@
 package simnet
 
 import (
+	"fmt"
 	"net"
 	"net/netip"
 	"os"
@@ -17,6 +18,7 @@ type handle struct {
 	network          string // as the caller spelled it
 	local, remote    netip.AddrPort
 	reading, writing direction
+	tracked          *kernel.Resource
 }
 
 // direction is the tasks blocked in reading or in writing, and their deadline.
@@ -27,11 +29,19 @@ type direction struct {
 }
 
 func (e *env) newHandle(network string, s *Socket) handle {
-	return handle{
+	h := handle{
 		env: e, socket: s, network: network, local: s.local, remote: s.remote,
 		reading: direction{waiters: &s.Readers, deadline: kernel.Never},
 		writing: direction{waiters: &s.Writers, deadline: kernel.Never},
 	}
+	if s.kernel.ChecksLeaks() {
+		name := fmt.Sprintf("the %s socket on %v", network, s.local)
+		if s.remote.IsValid() {
+			name = fmt.Sprintf("the %s connection to %v", network, s.remote)
+		}
+		h.tracked = e.proc.Track(func() string { return name })
+	}
+	return h
 }
 
 func (h *handle) unusable() bool { return h.socket.closed || h.env.dead() }
@@ -67,6 +77,7 @@ func (h *handle) Close() error {
 	if h.unusable() {
 		return h.opError("close", net.ErrClosed)
 	}
+	h.tracked.Closed()
 	h.socket.Close()
 	return nil
 }

@@ -34,12 +34,14 @@ type Boot struct {
 	// Stdout and Stderr go to the host's log.
 	Stdout, Stderr Stream
 
-	ctx      *kernel.Cancelable
-	context  context.Context // ctx, with the process on top, where sites find it at once
-	stream   kernel.Rand
-	stopping bool
-	pauses   int
-	began    circumstances
+	ctx          *kernel.Cancelable
+	context      context.Context // ctx, with the process on top, where sites find it at once
+	stream       kernel.Rand
+	stopping     bool
+	stopDeadline *kernel.Timer // kills it after a graceful stop
+	returned     bool          // but lives on, to be checked for leaks
+	pauses       int
+	began        circumstances
 }
 
 func (h *Host) newBoot() *Boot {

@@ -76,7 +76,11 @@ func (h *Host) bootIfDue() {
 	if program.Prepare != nil {
 		program.Prepare(b)
 	}
-	b.Proc.Go("main", func() { b.Return(program.Main(b)) })
+	b.Proc.Go("main", func() {
+		err := program.Main(b)
+		b.checkLeaks()
+		b.Return(err)
+	})
 }
 
 // PowerLosses counts how often the whole machine has gone down.
@@ -102,10 +106,14 @@ func (h *Host) stop(grace time.Duration) {
 		b.Signal(syscall.SIGTERM)
 	}
 	k := h.world.Kernel
+	if b.returned {
+		return
+	}
 	deadline := k.Later(grace, func() {
 		h.kill("killed after its grace period")
 		h.bootIfDue()
 	})
+	b.stopDeadline = deadline
 	b.Proc.OnKill(func() { k.Disarm(deadline) })
 }
 

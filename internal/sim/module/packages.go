@@ -1,0 +1,41 @@
+package module
+
+import (
+	"path"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// PackageOf returns the import path in a function's full name.
+func PackageOf(function string) string {
+	function, _, _ = strings.Cut(function, "[")
+	dir, last := path.Split(function)
+	last, _, _ = strings.Cut(last, ".")
+	return dir + strings.ReplaceAll(last, "%2e", ".")
+}
+
+// Within reports whether pkg is one of the roots, lies below one, or is its test.
+func Within(pkg string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool {
+		return pkg == root || strings.HasPrefix(pkg, root+"/") || pkg == root+"_test"
+	})
+}
+
+// Standard reports whether pkg is in the standard library. A path without a
+// dot may also be a module of the user's.
+func Standard(pkg string) bool {
+	first, _, _ := strings.Cut(pkg, "/")
+	return !strings.Contains(first, ".") && !Within(pkg, modules()...)
+}
+
+var modules = sync.OnceValue(func() []string {
+	paths := []string{"main", "command-line-arguments"}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append(info.Deps, &info.Main) {
+			paths = append(paths, m.Path)
+		}
+	}
+	return paths
+})
