@@ -15,7 +15,7 @@ import (
 	"github.com/dst/dst/internal/sim/module"
 )
 
-var rewriterName = "detsim-rewriter" + map[string]string{"windows": ".exe"}[runtime.GOOS]
+const rewriterName = "detsim-rewriter"
 
 const rewriterMain = `package main
 

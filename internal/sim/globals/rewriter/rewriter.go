@@ -54,7 +54,7 @@ func Main(simulator, version string, args []string) int {
 	}
 	tool, args := flags.Args()[:*words+1], flags.Args()[*words+1:]
 	var err error
-	switch name := strings.TrimSuffix(filepath.Base(tool[*words]), ".exe"); {
+	switch name := filepath.Base(tool[*words]); {
 	case name == "compile":
 		err = compile(simulator, version, *globals, tool, args)
 	case name == "cover" && *overlay != "":

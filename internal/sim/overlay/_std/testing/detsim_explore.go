@@ -57,3 +57,11 @@ func detsimTakeOver(deps testDeps, tests []InternalTest, targets []InternalFuzzT
 	detsimExplorer.TakeOver(names)
 	os.Exit(MainStart(deps, explored, nil, nil, nil).Run())
 }
+
+// detsimWrite is given a line of a test's log, which begins with its place.
+func (c *common) detsimWrite(line []byte) {
+	if detsimExplored() {
+		detsimExplorer.Log(c.name, string(line))
+	}
+	c.o.Write(line)
+}
