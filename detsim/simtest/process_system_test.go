@@ -25,6 +25,7 @@ import (
 	"testing/fstest"
 	"time"
 	"unsafe"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -287,4 +288,12 @@ func TestARawSigactionTakesGosHandlerAway(t *testing.T) {
 			}).Wait().String())
 		}, calm...)
 	}
+}
+
+func TestTheRealCollectorClearsNoWeakPointerOfAProcess(t *testing.T) {
+	inProcess(t, func(t *simtest.T) {
+		cached := weak.Make(new([64]byte))
+		t.Outside(runtime.GC)
+		require.NotNil(t, cached.Value())
+	})
 }

@@ -161,6 +161,7 @@ func runtimeControlHooks() []hook {
 			instead("SetCrashOutput", `return nil`),
 		),
 		in("runtime", instead("setTraceback", `return`), instead("runtime_debug_WriteHeapDump", `return`)),
+		in("weak", before("Make", `detsimKeep(unsafe.Pointer($ptr))`)),
 		in("runtime/metrics", after("Read", `detsimFreeze($m)`)),
 		in("runtime/pprof",
 			instead("StartCPUProfile", `return nil`),
