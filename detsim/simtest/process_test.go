@@ -5,6 +5,8 @@ package simtest_test
 import (
 	"bufio"
 	"context"
+	"database/sql"
+	"database/sql/driver"
 	"flag"
 	"fmt"
 	"io"
@@ -73,6 +75,13 @@ func TestProcessHasItsOwnArgumentsAndEnvironment(t *testing.T) {
 		require.Equal(t, "yes", os.Getenv("REAL"))
 		require.Empty(t, os.Getenv("C"))
 	}, calm...)
+}
+
+func TestEachBootRegistersItsOwnSQLDrivers(t *testing.T) {
+	inProcess(t, func(t *simtest.T) {
+		sql.Register("own", struct{ driver.Driver }{})
+		require.Equal(t, []string{"own"}, sql.Drivers())
+	})
 }
 
 func TestProcessExitStatus(t *testing.T) {

@@ -108,7 +108,9 @@ func (p *pkg) readDirectives(f *file) {
 				continue
 			}
 			switch words := strings.Fields(c.Text); {
-			case strings.HasPrefix(words[0], "//go:linkname") && len(words) > 1:
+			// The standard library marks database/sql's drivers and the like only for the
+			// sake of a few outside packages, and a boot needs its own.
+			case strings.HasPrefix(words[0], "//go:linkname") && (len(words) > 2 || len(words) == 2 && !p.standard):
 				p.pinned[words[1]] = true
 			case words[0] == "//go:embed":
 				for spec := range variableSpecs(f) {
