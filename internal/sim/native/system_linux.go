@@ -30,6 +30,7 @@ type system struct {
 	os      *linux.Process
 	environ []string
 	locals  map[string]*any
+	started bool // its initialisers have run
 }
 
 // systemHooks is nil under a stock runtime.
@@ -88,6 +89,7 @@ func (c Command) Program() world.Program {
 			*Global(&os.Stderr) = os.NewFile(uintptr(syscall.Stderr), "/dev/stderr")
 			*Global(&time.Local) = localZone()
 		})
+		currentProcess().started = true
 		c.Main()
 		return nil
 	}}
@@ -137,7 +139,16 @@ func serve(number uintptr, args *[6]uintptr, low, high uintptr, top *uintptr) (r
 
 func (s *system) hasSocket(fd uintptr) bool { return fd >= abi.FirstDescriptor && s.os.Has(int(fd)) }
 
-func refuse(what string) { currentProcess().os.Refuse(what) }
+// refuse lets initialisers call C, as they have at the test binary's own start-up.
+// Otherwise a library that is merely linked would keep every process from booting.
+func refuse(what string) {
+	switch p := currentProcess(); {
+	case what != abi.CallsC:
+		p.os.Refuse(what)
+	case p.started:
+		p.os.Refuse(what + " (many libraries do without it under CGO_ENABLED=0)")
+	}
+}
 
 // usable takes the descriptor of a dead process to be closed, as it is.
 func usable(owner any) bool {

@@ -36,7 +36,7 @@ func syscallHooks(arch string) []hook {
 		in("syscall", calls...),
 		in("internal/syscall/unix", before("Fcntl", `if detsimSimulates($fd) { return detsimFcntl($fd, $cmd, $arg) }`)),
 		in("runtime",
-			before("cgocall", `if DetsimServing() { DetsimRefuse("called C through cgo", "") }`),
+			before("cgocall", `if DetsimServing() { DetsimRefuse(CallsC, "") }`),
 			before("vgetrandom", `if DetsimInProcess() { return -1, false }`),
 			// A bad access to a mapped file must fail one run, not end the test binary.
 			replace("sigpanic", "gp.paniconfault", "(gp.paniconfault || DetsimInProcess())"),

@@ -11,6 +11,9 @@ const (
 	ScopeProcess
 )
 
+// CallsC is what System.Refuse is told of a call through cgo. It may let that go on.
+const CallsC = "called C through cgo"
+
 // FirstDescriptor is the lowest simulated descriptor after the standard three.
 const FirstDescriptor = 1 << 20
 
