@@ -10,8 +10,8 @@ func EventLimit(n int) Option { return Option{func(c *config) { c.limits.Events 
 func TaskLimit(n int) Option { return Option{func(c *config) { c.limits.Tasks = max(n, 0) }} }
 
 // MemoryLimit fails a run whose network, or whose disks together, hold more than
-// this many bytes. The default is 1 GiB for the network and 4.25 GiB for the disks,
-// and zero means none.
+// this many bytes. The default is 1 GiB for the network and 4 GiB and 32 MiB
+// for the disks, which is room for one that is full. Zero means none.
 func MemoryLimit(bytes int64) Option {
 	return Option{func(c *config) { c.limits.NetworkBytes, c.limits.DiskBytes = bytes, bytes }}
 }

@@ -18,7 +18,7 @@ type Limits struct {
 
 // DefaultLimits are each reached within seconds, and within 6 GB of address space.
 // DiskBytes has room for one full disk.
-var DefaultLimits = Limits{Events: 50_000_000, Tasks: 500_000, NetworkBytes: 1 << 30, DiskBytes: 4<<30 + 256<<20}
+var DefaultLimits = Limits{Events: 50_000_000, Tasks: 500_000, NetworkBytes: 1 << 30, DiskBytes: 4<<30 + 32<<20}
 
 // HoldInNetwork counts bytes that the network has taken or, if negative, freed.
 // Past the limit it fails the run, and does not return to a task.

@@ -167,9 +167,10 @@ func (d *Device) writeBack() {
 }
 
 // boundUndo precedes a change. Removed files, like overwritten bytes, are held in
-// memory for as long as power loss could bring them back.
+// memory for as long as power loss could bring them back, but not so many that a
+// full disk would cost much more than its size.
 func (d *Device) boundUndo() {
-	if d.undoBytes > maxUndoBytes {
+	if d.undoBytes > min(maxUndoBytes, Capacity-d.blocks*PageSize+maxChange) {
 		d.writeBack()
 	}
 }

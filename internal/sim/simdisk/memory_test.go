@@ -90,6 +90,20 @@ func TestMemoryFollowsWhatFilesHold(t *testing.T) {
 	})
 }
 
+func TestAFullDiskKeepsLittleForUndo(t *testing.T) {
+	run(t, kernel.Config{}, func(m *machine) {
+		f, err := m.device.Attach(m.proc).Open(named("f"), os.O_RDWR|os.O_CREATE, 0o600)
+		require.NoError(t, err)
+		require.NoError(t, f.Allocate(Allocation{Reserve: true}, 0, Capacity))
+		piece := bytes.Repeat([]byte("x"), 1<<20)
+		for range 20 {
+			_, err = f.Write(piece, 0, 0)
+			require.NoError(t, err)
+			require.LessOrEqual(t, m.device.undoBytes, int64(maxChange+len(piece)))
+		}
+	})
+}
+
 func TestMemoryLimitFailsTheRun(t *testing.T) {
 	result := attempt(t, kernel.Config{Limits: kernel.Limits{DiskBytes: 1 << 20}}, func(m *machine) {
 		_ = m.WriteFile("f", bytes.Repeat([]byte("x"), 2<<20), 0o600)
