@@ -5,12 +5,13 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// TempDir returns a new directory that is removed when this run ends. It is on
-// the real disk, not on a host's, and its name differs from run to run.
+// TempDir returns a new directory that is removed when this run or subtest ends.
+// It is on the real disk, not on a host's, and its name differs from run to run.
 func (t *T) TempDir() (dir string) {
 	t.change("TempDir", func() (undo func() error, err error) {
 		dir, err = os.MkdirTemp("", "detsim-run-")
@@ -25,8 +26,8 @@ func (t *T) ArtifactDir() (dir string) {
 	return dir
 }
 
-// Setenv sets a variable of the real process, for all hosts, until this run
-// ends. It cannot be used in a parallel test, or while seeds run in parallel.
+// Setenv sets a variable of the real process, for all hosts, until this run or
+// subtest ends. It cannot be used in a parallel test, or while seeds run in parallel.
 func (t *T) Setenv(key, value string) {
 	t.requireSerial("Setenv")
 	t.change("Setenv", func() (func() error, error) {
@@ -69,6 +70,10 @@ func (t *T) change(method string, do func() (undo func() error, err error)) {
 	if t.Outside(func() { undo, err = do() }); err != nil {
 		t.Fatalf("%s: %v", method, err)
 	}
+	if t.sub != nil {
+		undo = sync.OnceValue(undo)
+		t.Cleanup(func() { t.Outside(func() { _ = undo() }) }) // finish reports the error
+	}
 	t.undo = append(t.undo, undo)
 }
 
@@ -80,6 +85,9 @@ func (t *T) finish() {
 	}
 	if f != nil && f.Property == kernel.PropertyAssertion {
 		f.Place = f.LineOutside(t.helperNames())
+	}
+	if t.innermost().blameSubtest(); f != nil && t.failedSubtest != "" {
+		f.Message = "in " + t.failedSubtest + ": " + strings.TrimLeft(f.Message, "\n\t")
 	}
 	if f != nil && len(t.afterword) > 0 {
 		f.Message = strings.TrimRight(f.Message, "\n") + "\nthen:\n" + strings.Join(t.afterword, "\n")

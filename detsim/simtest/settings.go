@@ -58,8 +58,8 @@ func (t *T) requireRange(name string, ok bool) {
 
 // settled keeps a task from going on with a value whose drawing failed the run.
 func settled[V any](t *T, value V) V {
-	if t.Failed() {
-		t.FailNow()
+	if t.kernel.Failed() {
+		t.exit()
 	}
 	return value
 }

@@ -32,10 +32,10 @@ func newSimulation(tb testing.TB, body func(*T), options []Option) *simulation {
 func (s *simulation) perform(setup explore.Setup) *explore.Outcome {
 	setup.Kernel.Blame, setup.Kernel.Limits = blame, s.limits
 	k := kernel.New(setup.Kernel)
-	t := &T{
-		tb: s.tb, sim: s, kernel: k, world: world.New(k), outcome: new(explore.Outcome),
+	t := &T{tb: s.tb, run: &run{
+		sim: s, kernel: k, world: world.New(k), outcome: new(explore.Outcome),
 		recorded: k.Recorded(), verbose: setup.Verbose, concurrent: setup.Concurrent,
-	}
+	}}
 	t.outcome.Result = native.Run(t.world, s.native, t.main)
 	t.finish()
 	return t.outcome

@@ -20,6 +20,16 @@ type tb = testing.TB
 // logs and clean-ups belong to this seed, and any task may use it.
 type T struct {
 	tb
+	*run
+	sub *subtest // nil unless [T.Run] made this T
+
+	cleanups []func()
+	running  []*T // its subtests that are under way
+	exiting  bool // a FailNow or a SkipNow has ended a task
+}
+
+// run is what a T shares with its subtests.
+type run struct {
 	sim     *simulation
 	kernel  *kernel.Kernel
 	world   *world.World
@@ -27,35 +37,27 @@ type T struct {
 	env     detsim.Env
 	outcome *explore.Outcome
 
-	hosts    []*Host // in order of creation, after the test's own
-	cleanups []func()
-	helpers  []uintptr // the calls of Helper
-	streams  map[string]*rand.Rand
+	hosts   []*Host   // in order of creation, after the test's own
+	helpers []uintptr // the calls of Helper
+	streams map[string]*rand.Rand
 
 	recorded, verbose bool
 	concurrent        bool           // other runs may be under way in this process
 	afterword         []string       // what the test said once it had failed
 	undo              []func() error // its changes to the real process
+
+	subtestNames  map[string]int // how often each has been asked for
+	failedSubtest string
 }
 
 func (t *T) main(b *world.Boot) {
 	t.boot, t.env = b, detsim.NewEnv(b.Context())
-	t.kernel.Finally(func() bool { b.Cancel(); return len(t.cleanups) > 0 }, t.cleanUp)
+	t.kernel.Finally(func() bool { b.Cancel(); return t.nextToCleanUp() != nil }, t.cleanUp)
 	defer t.checkLeaks()
 	defer t.cleanUp()
 	defer b.Cancel()
 	returned := false
-	defer func() {
-		// Before the clean-ups, which could hide a panic by skipping or waiting.
-		switch r := recover(); {
-		case t.kernel.CallerIsDead():
-		case r != nil:
-			t.kernel.FailPanic(r)
-		case !returned && !t.kernel.Stopped():
-			t.kernel.FailHere(kernel.PropertyGoexit, "the test's function ended with runtime.Goexit; "+
-				"to fail or skip a run, use its *simtest.T and not the *testing.T around it")
-		}
-	}()
+	defer func() { t.judgeExit(recover(), returned) }()
 	t.sim.body(t)
 	t.world.CheckHostsRan()
 	returned = true
@@ -66,6 +68,22 @@ func (t *T) checkLeaks() {
 		t.world.CheckLeaks()
 		native.FailIfUnwakeable()
 	}
+}
+
+// judgeExit fails the run if the function of t panicked, or ended in a way that is
+// not accounted for. It precedes the clean-ups, which could hide a panic by skipping
+// or waiting.
+func (t *T) judgeExit(recovered any, accountedFor bool) (panicked bool) {
+	switch {
+	case t.kernel.CallerIsDead():
+	case recovered != nil:
+		t.kernel.FailPanic(recovered)
+		return true
+	case !accountedFor && !t.kernel.Stopped():
+		t.kernel.FailHere(kernel.PropertyGoexit, "the test's function ended with runtime.Goexit; "+
+			"to fail or skip a run, use its *simtest.T and not the *testing.T around it")
+	}
+	return false
 }
 
 // endIfDead ends a task of a dead host, in a deferred call that cannot be ignored.

@@ -12,20 +12,40 @@ import (
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// Context is cancelled just before this run's clean-ups.
-func (t *T) Context() context.Context { return t.env.Context() }
+// Context is cancelled just before the clean-ups of this run, or of this subtest.
+func (t *T) Context() context.Context {
+	if t.sub != nil {
+		return t.sub.ctx
+	}
+	return t.env.Context()
+}
 
-// Cleanup has f called when this seed's function returns, last in, first out.
-// After a failure the hosts are already dead, and f ends at its first wait.
+// Cleanup has f called when this seed's function returns, or this subtest's, last
+// in, first out. After a failure the hosts are already dead, and f ends at its first wait.
 func (t *T) Cleanup(f func()) { t.cleanups = append(t.cleanups, f) }
 
 func (t *T) cleanUp() {
-	if last := len(t.cleanups) - 1; last >= 0 {
-		f := t.cleanups[last]
-		t.cleanups = t.cleanups[:last]
+	if next := t.nextToCleanUp(); next != nil {
+		last := len(next.cleanups) - 1
+		f := next.cleanups[last]
+		next.cleanups = next.cleanups[:last]
 		defer t.cleanUp() // even if f ends with Goexit
 		f()
 	}
+}
+
+// nextToCleanUp puts first the subtests that the end of the run has cut off. It is
+// nil if there are no more clean-ups.
+func (t *T) nextToCleanUp() *T {
+	for _, sub := range slices.Backward(t.running) {
+		if next := sub.nextToCleanUp(); next != nil {
+			return next
+		}
+	}
+	if len(t.cleanups) == 0 {
+		return nil
+	}
+	return t
 }
 
 // Helper marks the calling function as a helper: an assertion that fails in it
@@ -86,7 +106,7 @@ func (t *T) log(text string) {
 		t.outcome.Logs = append(t.outcome.Logs, text)
 	}
 	switch e := t.event(kernel.KindLog, 0); {
-	case t.Failed() && (!t.kernel.CallerIsDead() || e.Host == t.boot.Host.ID):
+	case t.kernel.Failed() && (!t.kernel.CallerIsDead() || e.Host == t.boot.Host.ID):
 		t.addAfterword(text)
 	case !t.kernel.CallerIsDead():
 		t.kernel.Note(e, text)
@@ -120,23 +140,29 @@ func (t *T) FailNow() {
 	if !t.Failed() {
 		t.fail("the test called FailNow")
 	}
-	runtime.Goexit()
+	t.exit()
 }
 
 // Fatal is FailNow with a message.
 func (t *T) Fatal(args ...any) {
 	t.Error(args...)
-	runtime.Goexit()
+	t.exit()
 }
 
 // Fatalf is FailNow with a formatted message.
 func (t *T) Fatalf(format string, args ...any) {
 	t.Errorf(format, args...)
-	runtime.Goexit()
+	t.exit()
 }
 
-// Failed reports whether this run has failed.
-func (t *T) Failed() bool { return t.kernel.Failed() }
+// Failed reports whether this run has failed or, for a subtest, whether it did so
+// during that subtest.
+func (t *T) Failed() bool {
+	if s := t.sub; s != nil && (s.late || s.ended) {
+		return s.failed
+	}
+	return t.kernel.Failed()
+}
 
 // testifyTrace matches a stack that would repeat ours, with the simulator's frames.
 var testifyTrace = regexp.MustCompile(`\tError Trace:\t.*\n(\t +\t.*\n)*`)
@@ -145,30 +171,42 @@ var testifyTrace = regexp.MustCompile(`\tError Trace:\t.*\n(\t +\t.*\n)*`)
 func (t *T) fail(message string) {
 	switch message = testifyTrace.ReplaceAllString(message, ""); {
 	case t.kernel.CallerIsDead():
-	case t.Failed():
+	case t.kernel.Failed():
+		for ; t.sub != nil; t = t.sub.parent {
+			t.sub.failed = true
+		}
 		t.addAfterword(message)
 	default:
+		t.blameSubtest()
 		t.kernel.FailHere(kernel.PropertyAssertion, message)
 	}
 }
 
-// SkipNow ends this run without failing it. If every seed skips, so does the test.
-func (t *T) SkipNow() {
-	t.endIfDead()
-	t.outcome.Skipped = true
-	t.kernel.Stop()
-	runtime.Goexit()
-}
+// SkipNow ends this run, or this subtest, without failing it. If every run is
+// skipped, so is the test.
+func (t *T) SkipNow() { t.skip("") }
 
 // Skip is SkipNow with a reason.
-func (t *T) Skip(args ...any) {
-	t.endIfDead()
-	t.outcome.Skip = strings.TrimSuffix(fmt.Sprintln(args...), "\n")
-	t.SkipNow()
-}
+func (t *T) Skip(args ...any) { t.skip(strings.TrimSuffix(fmt.Sprintln(args...), "\n")) }
 
 // Skipf is SkipNow with a formatted reason.
 func (t *T) Skipf(format string, args ...any) { t.Skip(fmt.Sprintf(format, args...)) }
 
-// Skipped reports whether this run was skipped.
-func (t *T) Skipped() bool { return t.outcome.Skipped }
+func (t *T) skip(reason string) {
+	if t.endIfDead(); t.sub != nil {
+		t.sub.skipped = true
+		t.announce("--- SKIP ", " "+reason)
+	} else {
+		t.outcome.Skipped, t.outcome.Skip = true, reason
+		t.kernel.Stop()
+	}
+	t.exit()
+}
+
+// Skipped reports whether this run, or this subtest, was skipped.
+func (t *T) Skipped() bool {
+	if t.sub != nil {
+		return t.sub.skipped
+	}
+	return t.outcome.Skipped
+}

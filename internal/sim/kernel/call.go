@@ -1,0 +1,21 @@
+package kernel
+
+// Call runs f as a new task of the caller's process, and returns when that task
+// has ended. A run that has stopped lets the running task go on until it waits.
+// These two count as one task for that, so the caller sees how f failed.
+func (k *Kernel) Call(name string, f func()) {
+	caller := k.blockable()
+	callee := caller.proc.Go(name, func() {
+		defer k.passLastStep(caller)
+		f()
+	})
+	for k.passLastStep(callee); !callee.Done(); {
+		k.Wait(&callee.joiners, name+" to end")
+	}
+}
+
+func (k *Kernel) passLastStep(to *Task) {
+	if k.stopped && !to.proc.dead {
+		k.chosen = to
+	}
+}
