@@ -50,14 +50,25 @@ func (s *Story) Lines(r *kernel.Result) []string {
 // Shrunk tells the recorded run, small, that shrinking made of the one found.
 func (s *Story) Shrunk(found, small *kernel.Result, runs int) string {
 	var b strings.Builder
-	section(&b, fmt.Sprintf("shrunk from %s to %s, in %d runs:", Size(found), Size(small), runs), strings.Join(s.Lines(small), "\n"))
+	switches := ""
+	if found.Switches > 0 {
+		switches = fmt.Sprintf(", and from %s to %d", eventlog.Counted(found.Switches, "preemption"), small.Switches)
+	}
+	section(&b, fmt.Sprintf("shrunk from %s to %s%s, in %d runs:", Size(found), Size(small), switches, runs), strings.Join(s.Lines(small), "\n"))
 	section(&b, "damage to disks in that run:", strings.Join(firstLines(s.damage, damageLines), "\n"))
 	return b.String()
 }
 
-// Size counts a run's faults and events.
+// Size counts a run's faults and events. A stalled goroutine is a fault, but a preempted
+// one is not.
 func Size(r *kernel.Result) string {
-	return eventlog.Counted(len(r.Faults), "fault") + " and " + eventlog.Counted(int(r.Events), "event")
+	faults := 0
+	for i := range r.Faults {
+		if f := &r.Faults[i]; !f.IsSwitch() || f.For > 0 {
+			faults++
+		}
+	}
+	return eventlog.Counted(faults, "fault") + " and " + eventlog.Counted(int(r.Events), "event")
 }
 
 // Page heads the timeline of a run.

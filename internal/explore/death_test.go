@@ -3,7 +3,6 @@ package explore_test
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -63,7 +62,7 @@ func TestTheBestShrunkFailureOutlivesTheProcess(t *testing.T) {
 	check := func(s subject, text string) {
 		t.Helper()
 		require.Regexp(t, `(?s)seed 1 fails Assertion.*`+firstFinding+`.*shrunk from 1 fault .* to 0 faults`, text)
-		path := regexp.MustCompile(`saved: +(.*)`).FindStringSubmatch(text)[1]
+		path := savedPath.FindStringSubmatch(text)[1]
 		require.Contains(t, s.run(t, false, "-test.run=TestDiesInShrinking", "-replay="+path), firstFinding)
 	}
 	args := []string{"-test.run=TestDiesInShrinking", "-shrink=100x", "-buggify=false"}

@@ -114,7 +114,7 @@ func (r replayer) runRespelled(c saved.Case) (o *Outcome, tl *timeline.Recorder,
 			record = tl.Record
 		}
 		o = r.run(Trial{Seed: c.Seed, Plan: c.Plan(r.Settings)}, record)
-		names := saved.Names{Settings: append(slices.Clone(o.Asked), kernel.SettingSwitches), Hosts: o.Hosts, Sites: faultNames()}
+		names := saved.Names{Settings: append(slices.Clone(o.Asked), kernel.SettingSwitches, kernel.SettingOrder), Hosts: o.Hosts, Sites: faultNames()}
 		for _, setting := range o.Settings {
 			names.Settings = append(names.Settings, setting.Name)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/dst/dst/internal/explain"
 	"github.com/dst/dst/internal/explain/report"
@@ -71,7 +72,7 @@ func (r reporter) explain(e *finding) report.Example {
 		if unchanged && !r.spent.Load() {
 			files.attach(e.Attachments)
 		}
-	} else if !r.retell(best, story, files) {
+	} else if !r.retell(&best, story, files) {
 		files.discard()
 		found.Text += "\n\nThe failure was not saved, because its faults do not reproduce it: look for state shared between runs."
 		r.watch.Keep(e.cause(), found.Text)
@@ -91,9 +92,12 @@ func (r reporter) shrink(e *finding, savedAs string, improved func(shrink.Shrunk
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
-	runs := uint64(0)
+	runs, start := uint64(0), time.Now()
 	return shrink.Shrink(ctx, shrink.Problem{
 		Seed: e.Seed, Result: e.Result, Fixed: r.Settings, Improved: improved,
+		HalfSpent: func() bool {
+			return time.Since(start) > limit/2 || 2*runs >= r.flags.ShrinkRuns && r.flags.ShrinkRuns > 0
+		},
 		Run: func(seed uint64, plan kernel.Plan, maxEvents uint64) kernel.Result {
 			if runs++; runs == r.flags.ShrinkRuns {
 				cancel()
@@ -109,7 +113,7 @@ func (r reporter) shrink(e *finding, savedAs string, improved func(shrink.Shrunk
 
 // retell runs the shrunk case once more, for its story, its attachments and its
 // timeline. It reports whether the run was the same.
-func (r reporter) retell(small shrink.Shrunk, story *explain.Story, files *failureFiles) bool {
+func (r reporter) retell(small *shrink.Shrunk, story *explain.Story, files *failureFiles) bool {
 	tl := timeline.NewRecorder()
 	final := r.run(Trial{Seed: small.Seed, Plan: small.Plan(r.Settings)}.recordingEnd(small.Result.Events), func(event kernel.Record) {
 		if story.Record(event); r.flags.Report != "" {
@@ -119,6 +123,7 @@ func (r reporter) retell(small shrink.Shrunk, story *explain.Story, files *failu
 	if final.Failure == nil || final.Digest != small.Result.Digest {
 		return false
 	}
+	small.Result.Faults = final.Faults // with their stories
 	if files.attach(final.Attachments); r.flags.Report != "" {
 		files.draw(tl, story.Page(r.tb.Name(), final.Seed, &final.Result, files.replay()))
 	}

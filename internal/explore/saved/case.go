@@ -47,6 +47,9 @@ func CaseOf(seed uint64, keep map[string]Ranges, r *kernel.Result) Case {
 func (c Case) Plan(settings map[string]string) kernel.Plan {
 	plan := kernel.Plan{Settings: map[string]string{}, Explicit: true, Faults: c.Faults}
 	maps.Copy(plan.Settings, settings)
+	if slices.ContainsFunc(c.Faults, func(f kernel.Fault) bool { return f.IsSwitch() }) {
+		plan.Settings[kernel.SettingSwitches] = kernel.SwitchesListed // in case an editor has dropped the line
+	}
 	maps.Copy(plan.Settings, c.Settings)
 	if len(c.Keep) > 0 {
 		plan.DropOp = func(name string, n int) bool {

@@ -62,6 +62,15 @@ func faultLine(f kernel.Fault) string {
 	if len(f.Peers) > 0 {
 		line += " to " + strings.Join(f.Peers, ",")
 	}
+	if f.Goroutine != 0 {
+		line += fmt.Sprintf(" goroutine %08x", f.Goroutine)
+	}
+	if f.Then != 0 {
+		line += fmt.Sprintf(" then %08x", f.Then)
+	}
+	if f.Brief {
+		line += " briefly"
+	}
 	if f.Port != 0 {
 		line += " port " + strconv.Itoa(f.Port)
 	}

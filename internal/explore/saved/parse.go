@@ -173,9 +173,15 @@ func parseFault(w *words) kernel.Fault {
 			f.Port = int(w.number(w.next("the port"), "the port", 10, 16))
 		case clause == "older" && f.Older == 0 && !f.Site && kind.OfConnection:
 			f.Older = int(w.number(w.next("the count of older connections"), "the count of older connections", 10, 31))
+		case clause == "goroutine" && f.Goroutine == 0 && f.IsSwitch():
+			f.Goroutine = kernel.Lineage(w.number(w.next("the goroutine"), "the goroutine", 16, 32))
+		case clause == "then" && f.Then == 0 && f.IsSwitch():
+			f.Then = kernel.Lineage(w.number(w.next("the next goroutine"), "the next goroutine", 16, 32))
+		case clause == "briefly" && f.IsSwitch():
+			f.Brief = true
 		case clause == "by" && f.By == 0 && !f.Site:
 			f.By = w.duration(w.keyword("the size"), true)
-		case clause == "for" && f.For == 0 && !f.Site:
+		case clause == "for" && f.For == 0 && (!f.Site || f.IsSwitch()):
 			f.For = w.duration(w.keyword("the duration"), false)
 		default:
 			w.fail("%s does not take %.40q here; separate hosts with commas", f.Kind, clause)

@@ -48,6 +48,19 @@ func TestVersion2(t *testing.T) {
 	require.Equal(t, version1, got)
 }
 
+func TestSwitchesAreSaved(t *testing.T) {
+	at := func(s kernel.Switch, stall time.Duration) kernel.Fault {
+		return kernel.Fault{Site: true, Kind: "switch/a.go:7", Hosts: []string{"n1"}, Nth: 2, Switch: s, For: stall}
+	}
+	want := []kernel.Fault{at(kernel.Switch{Goroutine: 0xfedcba98, Then: 5}, 0), at(kernel.Switch{Brief: true}, 0), at(kernel.Switch{Goroutine: 1}, time.Millisecond)}
+	got, err := Parse("f", string((&Failure{Test: "T", Case: Case{Faults: want}}).Format()))
+	require.NoError(t, err)
+	require.Equal(t, want, got.Faults)
+	require.Equal(t, kernel.SwitchesListed, got.Plan(nil).Settings[kernel.SettingSwitches])
+	_, _, misfits := got.Respell(Names{Hosts: []string{"n1"}})
+	require.Empty(t, misfits)
+}
+
 func TestEveryCutIsNoticed(t *testing.T) {
 	text := string(version1.Format())
 	for n := range strings.LastIndex(text, "end") + len("end") {
@@ -147,6 +160,7 @@ func TestPlanDropsWhatIsNotKept(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(fixture(f))
 	f.Add(string(version1.Format()))
+	f.Add("detsim-failure 1\ntest T\nseed 1\nat 0s/1 site switch/a.go:7 n1 goroutine 1f then 2e briefly for 1ms")
 	f.Fuzz(func(t *testing.T, text string) {
 		first, err := Parse("f", text)
 		if err != nil {

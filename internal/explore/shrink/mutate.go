@@ -12,7 +12,11 @@ import (
 // another orderly pass, and reports false if they give out first.
 func (s *shrinker) mutate() bool {
 	before := s.cost
-	for failures := 0; failures < patience && s.running(); failures++ {
+	tries := patience
+	if s.canListSwitches() && len(s.best.Faults) == s.best.Result.Stalls {
+		tries /= 30 // the schedule has far more to give
+	}
+	for failures := 0; failures < tries && s.running(); failures++ {
 		if s.try(s.mutant()) {
 			if s.cost < before-faultCost {
 				return true

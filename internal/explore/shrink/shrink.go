@@ -9,6 +9,8 @@
 //
 // A change is kept only if the run fails with the same cause and costs less.
 // Each run is abandoned once it is too long to be an improvement.
+//
+// Last, in native mode, the switches between goroutines are shrunk; see schedule.go.
 package shrink
 
 import (
@@ -30,6 +32,9 @@ type Problem struct {
 	Run func(seed uint64, plan kernel.Plan, maxEvents uint64) kernel.Result
 	// Improved, if set, is called with each case that is better than those before.
 	Improved func(Shrunk)
+	// HalfSpent, if set, reports whether half of the effort allowed has been spent.
+	// The rest then goes to the schedule, if there are switches to drop.
+	HalfSpent func() bool
 }
 
 // Shrunk is the smallest failing case that was found.
@@ -54,6 +59,8 @@ type shrinker struct {
 	cost float64
 	// stuck is set once a run has hung or crashed: no more can be trusted, or afforded.
 	stuck bool
+	// scheduling is set once the faults have had their turn.
+	scheduling bool
 }
 
 // Shrink works until it stops finding smaller cases, or ctx ends.
@@ -67,10 +74,15 @@ func Shrink(ctx context.Context, p Problem) Shrunk {
 			break
 		}
 	}
+	if s.scheduling = true; s.canListSwitches() {
+		s.shrinkSchedule()
+	}
 	return s.best
 }
 
-func (s *shrinker) running() bool { return s.ctx.Err() == nil && !s.stuck }
+func (s *shrinker) running() bool {
+	return s.ctx.Err() == nil && !s.stuck && (s.scheduling || !s.canListSwitches() || s.HalfSpent == nil || !s.HalfSpent())
+}
 
 // try keeps c if it is better than the best so far.
 func (s *shrinker) try(c saved.Case) bool {
@@ -81,10 +93,14 @@ func (s *shrinker) try(c saved.Case) bool {
 	if !same || cost(c.Keep, &r) >= s.cost {
 		return false
 	}
+	s.improve(c, r)
+	return true
+}
+
+func (s *shrinker) improve(c saved.Case, r kernel.Result) {
 	if s.accept(c.Seed, c.Keep, r); s.Improved != nil {
 		s.Improved(s.best)
 	}
-	return true
 }
 
 // run reports whether the run fails as the original did.

@@ -80,8 +80,8 @@ func (k *Kernel) emitStep(t *Task) {
 	k.events++
 	if k.record != nil {
 		k.Note(Event{Kind: KindStep, Host: t.proc.Host.ID, Peer: NoHost, A: t.id}, t.name)
-		if k.switches.unfinished != 0 {
-			k.finishStory(t)
+		if k.switchList != nil {
+			k.switchList.tellStep(t)
 		}
 	}
 }

@@ -23,6 +23,7 @@ type Fault struct {
 	// Port and Older name one connection between Hosts and Peers: the port that
 	// was dialled, or zero for any, and how many such connections are older.
 	Port, Older int
+	Switch
 
 	// Story, if set, tells the fault in words. Only a recorded run sets it.
 	Story string
@@ -75,7 +76,7 @@ type gate struct {
 
 func (g *gate) init(plan Plan) {
 	g.explicit = plan.Explicit
-	faults := slices.Clone(plan.Faults)
+	faults := slices.DeleteFunc(slices.Clone(plan.Faults), func(f Fault) bool { return f.IsSwitch() })
 	slices.SortStableFunc(faults, func(a, b Fault) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Nth, b.Nth))
 	})
@@ -88,9 +89,6 @@ func (g *gate) init(plan Plan) {
 			g.atSites = map[triggerKey][]Fault{}
 		}
 		key := triggerKey{f.Kind, first(f.Hosts), first(f.Peers)}
-		if f.IsSwitch() {
-			key.host = "" // a line's passages are counted over all hosts
-		}
 		g.atSites[key] = append(g.atSites[key], f)
 	}
 	g.setDue()

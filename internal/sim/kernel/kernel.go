@@ -59,10 +59,11 @@ type Result struct {
 
 	Settings []Setting // in order of first use
 	Faults   []Fault   // those that passed the gate, in order
-	// Switches are the preemptions that the seed chose, unless they were too many.
-	Switches []Fault
 	Ops      []OpCount // in order of first use
 	Coverage []Count   // indexed like Sites; may be shorter
+	// Switches and Stalls count the goroutines that were preempted, and held up.
+	// The former are among the Faults only under SettingSwitches.
+	Switches, Stalls int
 
 	// RealReads tells, in native mode, of the real files that hosts looked at.
 	RealReads []string
@@ -127,9 +128,12 @@ type Kernel struct {
 	inNetwork, onDisk int64
 
 	gate     gate
-	switches switchState
 	sites    siteState
 	settings []Setting
+
+	switches, stalls int
+	switchList       *switchList
+	order            uint64 // the hash of SettingOrder, or zero
 
 	// The watchdog reads these from its own goroutine.
 	schedulerID atomic.Uint64
@@ -144,7 +148,7 @@ func New(config Config) *Kernel {
 	k.pickSalt = k.hash("scheduler")
 	k.ties = k.Stream("ties")
 	k.gate.init(config.Plan)
-	k.switches = switchState{run: runs.Add(1), listed: k.Fixed(SettingSwitches) == SwitchesListed}
+	k.initSwitches()
 	k.sites.on = unit(k.hash("buggify")) < config.Buggify.Runs
 	return k
 }
@@ -169,9 +173,7 @@ func (k *Kernel) result() Result {
 	r := Result{
 		Failure: k.failure, Digest: k.digest, Events: k.events, Time: k.now,
 		Settings: k.settings, Faults: k.gate.passed, Ops: k.gate.ops, Coverage: k.sites.counts,
-	}
-	if len(k.switches.made) <= maxSwitches {
-		r.Switches = k.switches.made
+		Switches: k.switches, Stalls: k.stalls,
 	}
 	for _, h := range k.hosts {
 		r.Hosts = append(r.Hosts, h.Name)

@@ -20,6 +20,7 @@ type priorities struct {
 // steps. It precedes Run.
 func (k *Kernel) UsePriorities(period int) {
 	k.priority = &priorities{ranks: k.Stream("ranks"), drops: k.Stream("drops"), period: period}
+	k.priority.ranks.state ^= k.order
 }
 
 func (p *priorities) demote(t *Task) {

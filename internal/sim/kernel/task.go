@@ -66,6 +66,9 @@ func (p *Proc) Go(name string, f func()) *Task {
 	t.id, t.slot, t.alarm.task = k.nextTask, len(p.tasks), t
 	p.tasks = append(p.tasks, t)
 	k.runnable = append(k.runnable, t)
+	if k.switchList != nil {
+		k.switchList.addTask(t)
+	}
 	return t
 }
 

@@ -1,0 +1,55 @@
+package explore_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/dst/dst/detsim/simtest"
+)
+
+var (
+	savedPath    = regexp.MustCompile(`saved: +(.*)`)
+	switchStory  = regexp.MustCompile(`(?m)^ *[\d.]+s (goroutine .*)$`)
+	shrunkCounts = regexp.MustCompile(`shrunk from .*`)
+)
+
+// With -v this prints the figures in docs/failures.md.
+func TestAScheduleShrinksToTheSwitchesThatMatter(t *testing.T) {
+	simtest.RequireNative(t)
+	// The bug's two goroutines are started on these lines, and no bystander is.
+	const party = `goroutine \d+ of test \(go schedules_test.go:(60|61)\)`
+	const handOver = `^` + party + ` stops at schedules_test.go:\d+ \(called from schedules_test.go.*\), then ` + party + ` runs$`
+	for test, want := range map[string][]string{
+		"TestLostUpdate":   {handOver},
+		"TestLockOrder":    {handOver},
+		"TestBothBackOff":  {handOver, handOver},
+		"TestSleepAsALock": {`^` + party + ` is held up for [\d.]+.s at `},
+	} {
+		for _, bystanders := range []string{"-bystanders=0", "-bystanders=50"} {
+			t.Run(test+bystanders, func(t *testing.T) {
+				s := newSubject(t)
+				out := s.run(t, false, "-test.run="+test, bystanders, "-shrink=3000x")
+				t.Log(shrunkCounts.FindString(out))
+				story := switchStory.FindAllStringSubmatch(out, -1)
+				require.Len(t, story, len(want), out)
+				for i, line := range story {
+					require.Regexp(t, want[i], line[1])
+				}
+
+				path := savedPath.FindStringSubmatch(out)[1]
+				replayed := s.run(t, false, "-test.run="+test, bystanders, "-replay="+path, "-fresh")
+				require.Regexp(t, `\.detsim fails (Assertion|Deadlock)`, replayed)
+				require.NotRegexp(t, "has changed|does not have", replayed)
+
+				text, err := os.ReadFile(path)
+				require.NoError(t, err)
+				s.write(t, "without.detsim", strings.ReplaceAll(string(text), "\nat ", "\n# at "))
+				s.run(t, true, "-test.run="+test, bystanders, "-replay=without.detsim")
+			})
+		}
+	}
+}
