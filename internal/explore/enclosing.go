@@ -103,7 +103,7 @@ func (e enclosing) judge(o *Outcome, before snapshot) {
 		return
 	}
 	f.Time, f.Event = o.Time, o.Events
-	o.Failure = f
+	o.Failure, o.suspect = f, true
 }
 
 func (e enclosing) logSince(before snapshot) string {

@@ -22,7 +22,9 @@ func TestAFailureOfTheEnclosingTestNamesItsSeed(t *testing.T) {
 }
 
 func TestASkipOfTheEnclosingTestIsNoPass(t *testing.T) {
-	require.Contains(t, newSubject(t).run(t, false, "-test.run=TestEnclosing", "-how=skip"), "seed 7 fails Goexit")
+	for _, mode := range []string{"-workers=1", "-workers=3", "-fresh"} {
+		require.Contains(t, newSubject(t).run(t, false, "-test.run=TestEnclosing", "-how=skip", mode), "seed 7 fails Goexit")
+	}
 }
 
 func TestAFreshProcessIsJudgedByItsEnding(t *testing.T) {

@@ -48,7 +48,7 @@ func search(ctx context.Context, r *runner, q query) *findings {
 			next++
 			mu.Unlock()
 			o, failed := try(r, q.seeds.Seed(nth), q.earlier+nth)
-			if q.workers > 1 && o.failedEnclosing() && !r.wantsFresh() {
+			if q.workers > 1 && o.suspect && !r.wantsFresh() {
 				o, failed = tryAlone(r, o)
 			}
 			mu.Lock()
@@ -101,8 +101,8 @@ func try(r *runner, seed, nth uint64) (*Outcome, *finding) {
 	return o, confirm(r, o, trace)
 }
 
-// tryAlone settles, in a new process, whether a run did fail the enclosing test.
-// All the runs that were under way at that time are suspects.
+// tryAlone settles, in a new process, whether a run did fail or skip the enclosing
+// test. All the runs that were under way at that time are suspects.
 func tryAlone(r *runner, suspect *Outcome) (*Outcome, *finding) {
 	switch o := runFresh(r, r.trialOf(suspect.Seed), nil); {
 	case o.Failure == nil:

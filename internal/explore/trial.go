@@ -54,6 +54,8 @@ type Outcome struct {
 	Asked []string
 
 	took time.Duration // of real time
+	// suspect says that the enclosing test failed or was skipped during the run.
+	suspect bool
 }
 
 // Attachment is a file that a run offers to the report of its failure.
