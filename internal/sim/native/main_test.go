@@ -23,6 +23,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type trial struct {
 	seed     uint64
 	settings map[string]string
+	faults   []kernel.Fault
 	record   func(kernel.Record)
 	options  native.Options
 }
@@ -32,7 +33,7 @@ type sim struct{ *world.World }
 func (tr trial) run(tb testing.TB, main func(sim)) kernel.Result {
 	simtest.RequireNative(tb)
 	w := world.New(kernel.New(kernel.Config{
-		Seed: tr.seed, Plan: kernel.Plan{Settings: tr.settings}, Record: tr.record,
+		Seed: tr.seed, Plan: kernel.Plan{Settings: tr.settings, Faults: tr.faults}, Record: tr.record,
 		TimeLimit: 1000 * time.Hour, Watchdog: time.Minute,
 	}))
 	return native.Run(w, tr.options, func(*world.Boot) { main(sim{w}) })
