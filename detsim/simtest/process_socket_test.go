@@ -162,3 +162,20 @@ func TestASocketPairPassesDescriptors(t *testing.T) {
 		require.Equal(t, "contents", readOnce(passed))
 	})
 }
+
+// The function that RawConn.Read calls is not waiting when the second write comes.
+func TestDataThatArrivesBetweenTwoWaitsEndsTheSecond(t *testing.T) {
+	onLinuxAndInProcess(t, func(t testing.TB, dir string) {
+		near, far, stop, err := connectedPair("unix", filepath.Join(dir, "socket"))
+		require.NoError(t, err)
+		defer stop()
+		require.NoError(t, near.SetDeadline(time.Now().Add(10*time.Second)))
+		got := 0
+		require.NoError(t, must(near.(*net.UnixConn).SyscallConn()).Read(func(fd uintptr) bool {
+			n, _ := unix.Read(int(fd), make([]byte, 8))
+			must(far.Write([]byte{1}))
+			got += max(n, 0)
+			return got >= 2
+		}))
+	})
+}

@@ -2,7 +2,10 @@ package kernel
 
 // WaitList is a first-in, first-out list of parked tasks. A task may be on
 // several, and leaves them all when it wakes. The zero value is empty.
-type WaitList struct{ head, tail *link }
+type WaitList struct {
+	head, tail *link
+	wakes      uint64
+}
 
 type link struct {
 	task       *Task
@@ -61,10 +64,14 @@ func (l *WaitList) wakeFirst() {
 
 // WakeAll wakes every task on l.
 func (l *WaitList) WakeAll() {
+	l.wakes++
 	for l.head != nil {
 		l.head.task.Wake()
 	}
 }
+
+// Wakes counts the calls of WakeAll, whether or not any task was waiting.
+func (l *WaitList) Wakes() uint64 { return l.wakes }
 
 func (k *Kernel) leaveLists(t *Task) {
 	for n := t.links; n != nil; n = t.links {

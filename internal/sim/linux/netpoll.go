@@ -33,8 +33,9 @@ type pollWaiter struct {
 	deadline, until time.Duration
 	// reported says that Wait has returned since the last Reset. The real poller
 	// reports each change once, so a caller that waits again, as after MSG_PEEK,
-	// waits for the next.
+	// waits for the next: until the file's count of wakes has passed this one.
 	reported bool
+	wakes    uint64
 }
 
 // Poll registers a descriptor. As with epoll, a file that is always ready is EPERM.
@@ -80,18 +81,19 @@ func (p *poller) Reset(mode int) int {
 func (p *poller) Wait(mode int) int {
 	k := p.process.kernel
 	w, direction := p.direction(mode)
-	for stale := w.reported; ; stale = false {
+	waiters := p.file.waiters(direction)
+	for stale := w.reported && w.wakes == waiters.Wakes(); ; stale = false {
 		if result := p.check(w); result != pollReady {
 			return result
 		}
 		if !stale && p.file.ready()&(direction|broken|hungUp) != 0 {
-			w.reported = true
+			w.reported, w.wakes = true, waiters.Wakes()
 			return pollReady
 		}
 		if e, ok := p.file.(*epoll); ok {
 			e.watchFiles(p.process)
 		}
-		k.Join(p.file.waiters(direction))
+		k.Join(waiters)
 		w.task = k.Current()
 		k.ParkUntil(waitReason(direction), w.deadline)
 		w.task = nil
