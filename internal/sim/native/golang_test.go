@@ -281,6 +281,7 @@ func TestMisuseOfSyncFailsTheRun(t *testing.T) {
 		" Unlock of unlocked RWMutex": func() { new(sync.RWMutex).Unlock() },
 		"RUnlock of unlocked RWMutex": func() { mu := new(sync.RWMutex); mu.Lock(); mu.RUnlock() },
 		"negative WaitGroup counter":  func() { new(sync.WaitGroup).Done() },
+		"nil pointer dereference":     func() { (*sync.RWMutex)(nil).RLock() },
 		"WaitGroup is reused": func() {
 			wg := new(sync.WaitGroup)
 			wg.Add(1)

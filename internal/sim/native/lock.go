@@ -76,6 +76,9 @@ func newHold(addr unsafe.Pointer, how int, pc uintptr) hold {
 }
 
 func acquire(addr unsafe.Pointer, how int, pc uintptr) {
+	if addr == nil {
+		return // The real lock is about to panic.
+	}
 	h := newHold(addr, how, pc)
 	l := sim.locks.get(addr)
 	if l.tryGrant(h) {
@@ -107,7 +110,7 @@ func acquire(addr unsafe.Pointer, how int, pc uintptr) {
 
 func tryAcquire(addr unsafe.Pointer, how int, pc uintptr) bool {
 	h := newHold(addr, how, pc)
-	return sim.locks.get(addr).tryGrant(h)
+	return addr == nil || sim.locks.get(addr).tryGrant(h)
 }
 
 func (l *lock) writeLocked() bool { return len(l.holds) > 0 && l.holds[0].how != abi.HoldRead }
@@ -233,14 +236,16 @@ func (l *lock) reap() {
 	l.serve()
 }
 
+// unlock allows for a lock that the program overwrote while it was held, and that is
+// free already. Unlocking that would end the test binary.
 func unlock(addr unsafe.Pointer, how int) {
-	switch how {
-	case abi.HoldMutex:
+	if how == abi.HoldMutex {
+		(*sync.Mutex)(addr).TryLock()
 		(*sync.Mutex)(addr).Unlock()
-	case abi.HoldWrite:
-		(*sync.RWMutex)(addr).Unlock()
-	case abi.HoldRead:
-		(*sync.RWMutex)(addr).RUnlock()
+	} else if rw := (*sync.RWMutex)(addr); rw.TryLock() || how == abi.HoldWrite {
+		rw.Unlock()
+	} else {
+		rw.RUnlock()
 	}
 }
 
