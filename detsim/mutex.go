@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/race"
 )
 
 // Mutex is a lock that a task may hold while it sleeps, waits or does I/O.
@@ -36,6 +37,7 @@ func (m *Mutex) Lock() {
 		}
 		k.Wait(&m.waiters, "a Mutex")
 	}
+	race.Acquire(m)
 	// Nothing else runs during an invariant, and it may be cut short, so it
 	// only needs the lock to be free.
 	if t := k.Current(); t != nil && !k.CallerIsDead() {
@@ -57,6 +59,7 @@ func (m *Mutex) Unlock() {
 	if m.holder == nil {
 		panic("detsim: Unlock of an unlocked Mutex")
 	}
+	race.Release(m)
 	m.holder = nil
 	m.waiters.WakeOne()
 }

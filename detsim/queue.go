@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/race"
 )
 
 // Queue passes values between tasks, first in, first out, like a buffered
@@ -62,6 +63,7 @@ func (q *Queue[T]) send(v T, wait bool) bool {
 	for wait && q.size == q.limit && !q.closed {
 		k.Wait(&q.senders, "room in a Queue")
 	}
+	race.Synchronize(q)
 	if q.size == q.limit || q.closed || k.CallerIsDead() {
 		k.Poll()
 		return false
@@ -80,6 +82,7 @@ func (q *Queue[T]) recv(wait bool) (v T, ok bool) {
 	for wait && q.size == 0 && !q.closed {
 		k.Wait(&q.receivers, "a value in a Queue")
 	}
+	race.Synchronize(q)
 	if q.size == 0 || k.CallerIsDead() {
 		k.Poll()
 		return v, false
@@ -127,6 +130,7 @@ func (q *Queue[T]) Close() {
 		r.notFull.Broadcast()
 		r.watchers.notify()
 	} else if !q.kernel.CallerIsDead() {
+		race.Synchronize(q)
 		q.closed = true
 		q.receivers.WakeAll()
 		q.senders.WakeAll()
@@ -148,6 +152,7 @@ func (q *Queue[T]) state() (size int, closed bool) {
 		q.real.mu.Lock()
 		defer q.real.mu.Unlock()
 	}
+	race.Synchronize(q)
 	return q.size, q.closed
 }
 

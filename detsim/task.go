@@ -1,6 +1,9 @@
 package detsim
 
-import "github.com/dst/dst/internal/sim/kernel"
+import (
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/race"
+)
 
 // Task is a function started by [Env.Go]. As a [Waitable] it is ready once the
 // function has ended.
@@ -35,10 +38,14 @@ func (t *Task) Wait() {
 	for !t.sim.Done() {
 		t.sim.Proc().Kernel.Wait(t.sim.Joiners(), "a task to end")
 	}
+	race.Acquire(t.sim)
 }
 
 func (t *Task) ready() bool {
 	if t.sim != nil {
+		if t.sim.Done() {
+			race.Acquire(t.sim)
+		}
 		return t.sim.Done()
 	}
 	select {

@@ -46,12 +46,22 @@ func confirm(r *runner, first *Outcome, trace *eventlog.Trace) *finding {
 	}
 	second := r.run(first.recordingEnd(first.Events), record)
 	switch {
-	case !sameRun(first, second):
+	// A run that fills a cache which runs share does more than later ones do. It may
+	// race there, or synchronize there and so hide a race. Either race is real.
+	case second.raced() && !first.raced():
+		return confirm(r, second, nil)
+	case first.raced() && !second.raced():
+		return &finding{Outcome: first}
+	case !sameRun(first, second) && !first.raced():
 		return explainDivergence(r, first, second, trace)
 	case first.Failure != nil:
 		return &finding{Outcome: second, last: again.Last()}
 	}
 	return nil
+}
+
+func (o *Outcome) raced() bool {
+	return o.Failure != nil && o.Failure.Property == kernel.PropertyDataRace
 }
 
 func sameRun(a, b *Outcome) bool {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dst/dst/internal/sim/goroutine"
 	"github.com/dst/dst/internal/sim/overlay/abi"
+	"github.com/dst/dst/internal/sim/race"
 )
 
 // releaseBatch is how many exited coroutines are released at once. Each adds a
@@ -104,7 +105,7 @@ func (k *Kernel) runBody(t *Task) {
 	defer k.recoverTask(t)
 	body := t.body
 	t.body = nil // What it captured must not look reachable to the search for leaks.
-	body()
+	race.Program(body)
 }
 
 func (k *Kernel) releaseCoroutines() {

@@ -56,9 +56,12 @@ type Stack struct {
 
 // Fail ends the run after the current step, unless it has already failed.
 func (k *Kernel) Fail(property, message string) {
-	if k.failure != nil {
-		return
+	if k.failRace(); k.failure == nil {
+		k.setFailure(property, message)
 	}
+}
+
+func (k *Kernel) setFailure(property, message string) {
 	f := &Failure{Property: property, Message: message, Time: k.now, Event: k.events}
 	e := Event{Kind: KindFailure, Host: NoHost, Peer: NoHost}
 	if t := k.current; t != nil {
@@ -72,8 +75,8 @@ func (k *Kernel) Fail(property, message string) {
 
 // FailHere is Fail, with the caller's stack.
 func (k *Kernel) FailHere(property, message string) {
-	if k.failure == nil {
-		k.Fail(property, message)
+	if k.failRace(); k.failure == nil {
+		k.setFailure(property, message)
 		k.addStack(k.current, "running")
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/dst/dst/internal/sim/race"
 )
 
 // Fault is an injected fault, in a form that can be saved and supplied again.
@@ -133,7 +135,8 @@ func (k *Kernel) applyFaults(idle bool) {
 	for i := 0; i < len(g.queued); i++ {
 		f := g.queued[i]
 		f.Time, f.Nth = k.now, k.tick
-		if g.apply(f) {
+		applied := false
+		if race.Callback[Kernel](nil, func() { applied = g.apply(f) }); applied {
 			g.passed = append(g.passed, f)
 			k.fold(HashString(f.Kind) + uint64(f.By))
 		}

@@ -25,6 +25,8 @@ type nativeState struct {
 	bridge  Bridge
 	exited  *coroutine // suspended in a Goexit, for the scheduler to free
 	finally func()
+	// taskNames is for the reports of the race detector, which numbers the tasks.
+	taskNames []string
 }
 
 // UseRuntime puts the kernel in native mode. It precedes Run.
@@ -67,6 +69,7 @@ func (n *nativeState) newCoroutine() *coroutine {
 	k, c := n.k, &coroutine{}
 	c.g = n.runtime.NewGoroutine(func() {
 		defer func() { // Only Goexit gets here.
+			c.task.endThread()
 			k.finish(c.task)
 			n.exited = c
 			n.leave(c.task)
@@ -77,7 +80,9 @@ func (n *nativeState) newCoroutine() *coroutine {
 			if t.proc.Globals != c.globals {
 				k.UseGlobals(t.proc.Globals)
 			}
+			n.beginThread(t)
 			k.runBody(t)
+			t.endThread()
 			k.finish(t)
 			c.task, k.ended = nil, t
 			k.idle = append(k.idle, c)

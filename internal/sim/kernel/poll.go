@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/dst/dst/internal/sim/race"
 	"github.com/dst/dst/internal/sim/stdctx"
 )
 
@@ -112,6 +113,11 @@ func (k *Kernel) touchAll() {
 // poll wakes the waiters of contexts that have ended, and reports whether any
 // task is runnable.
 func (k *Kernel) poll() bool {
+	race.Callback[Kernel](nil, k.raiseSignals)
+	return len(k.runnable) > 0
+}
+
+func (k *Kernel) raiseSignals() {
 	for k.cancelled.any.Load() || len(k.polled) > 0 {
 		for _, w := range k.cancelled.take() {
 			delete(w.proc.watched.byDone, w.ctx.Done())
@@ -122,7 +128,6 @@ func (k *Kernel) poll() bool {
 		}
 		k.polled = k.polled[:0]
 	}
-	return len(k.runnable) > 0
 }
 
 func (k *Kernel) pollForeign(set *watchSet) {

@@ -21,6 +21,7 @@ type Host struct {
 
 	alone      []string // just its name, for the faults that strike it
 	proc       *Proc
+	boots      int32
 	invariants []*invariant
 	triggers   []*Trigger // of users' sites, by site index
 	states     []state
@@ -63,6 +64,7 @@ func (k *Kernel) Boot(h *Host) *Proc {
 		h.proc.Kill()
 	}
 	h.proc = &Proc{Kernel: k, Host: h}
+	h.boots++
 	h.states = h.states[:0]
 	return h.proc
 }

@@ -24,6 +24,8 @@ const (
 	PropertyNeverRan = "Never ran"
 	// PropertyLeak is a goroutine, file or connection that was left behind.
 	PropertyLeak = "Leak"
+	// PropertyDataRace is a race between two goroutines of one boot, under -race.
+	PropertyDataRace = "Data Race"
 	// PropertySimulator is a bug in detsim.
 	PropertySimulator = "Simulator"
 	// PropertySetting is a fixed setting whose text does not parse, or a setting

@@ -116,6 +116,7 @@ func (k *Kernel) afterStep(t *Task) {
 // attend does the work that has to wait for the end of a step.
 func (k *Kernel) attend() {
 	k.attention = false
+	k.failRace()
 	k.applyFaults(false)
 	k.unwindDoomed()
 }
@@ -176,6 +177,7 @@ func (k *Kernel) failGoexit() {
 }
 
 func (k *Kernel) shutDown() {
+	k.failRace()
 	k.failGoexit()
 	k.checking = nil
 	if !k.cutShort {

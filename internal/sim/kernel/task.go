@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"time"
 	"unsafe"
+
+	"github.com/dst/dst/internal/sim/race"
 )
 
 type taskState uint8
@@ -61,6 +63,7 @@ func (p *Proc) Go(name string, f func()) *Task {
 	if k.config.CheckLeaks {
 		t.startedAt = callers()
 	}
+	race.Schedule(t)
 	k.nextTask++
 	k.liveTasks++
 	t.id, t.slot, t.alarm.task = k.nextTask, len(p.tasks), t

@@ -3,6 +3,8 @@ package kernel
 import (
 	"math"
 	"time"
+
+	"github.com/dst/dst/internal/sim/race"
 )
 
 // Never is a deadline that does not come.
@@ -59,7 +61,7 @@ func (k *Kernel) fireTimers() {
 		if t.task != nil {
 			t.task.Wake()
 		} else {
-			t.Fire()
+			race.Callback(t, t.Fire)
 		}
 	}
 }

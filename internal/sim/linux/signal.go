@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"github.com/dst/dst/internal/sim/overlay/abi"
+	"github.com/dst/dst/internal/sim/race"
 )
 
 const lastSignal = 64
@@ -50,6 +51,7 @@ var harmlessSignals = setOf(syscall.SIGCHLD, syscall.SIGCONT, syscall.SIGURG, sy
 func (p *Process) Signals() abi.Signals { return &p.signals }
 
 func (t *signalTable) Notify(channel any, set uint64, send func(signal int)) {
+	race.Synchronize(t)
 	t.ignored &^= set
 	for i := range t.handlers {
 		if h := &t.handlers[i]; h.channel == channel {
@@ -61,6 +63,7 @@ func (t *signalTable) Notify(channel any, set uint64, send func(signal int)) {
 }
 
 func (t *signalTable) Stop(channel any) {
+	race.Synchronize(t)
 	t.handlers = slices.DeleteFunc(t.handlers, func(h signalHandler) bool { return h.channel == channel })
 }
 
@@ -87,6 +90,9 @@ func (p *Process) Signal(signal syscall.Signal) {
 }
 
 func (p *Process) deliver(signal syscall.Signal) {
+	// Package os/signal delivers under the lock that Notify and Stop take.
+	race.Acquire(&p.signals)
+	defer race.Release(&p.signals)
 	set := setOf(signal)
 	if t := &p.signals; (t.kernelDefault|t.kernelIgnored)&set != 0 {
 		if t.kernelDefault&set&^harmlessSignals != 0 {

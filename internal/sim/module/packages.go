@@ -27,10 +27,11 @@ func Within(pkg string, roots ...string) bool {
 // dot may also be a module of the user's.
 func Standard(pkg string) bool {
 	first, _, _ := strings.Cut(pkg, "/")
-	return !strings.Contains(first, ".") && !Within(pkg, modules()...)
+	return !strings.Contains(first, ".") && !Within(pkg, Paths()...)
 }
 
-var modules = sync.OnceValue(func() []string {
+// Paths lists the modules of this binary, and the packages that belong to none.
+var Paths = sync.OnceValue(func() []string {
 	paths := []string{"main", "command-line-arguments"}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, m := range append(info.Deps, &info.Main) {

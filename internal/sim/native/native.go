@@ -13,6 +13,7 @@ import (
 
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/overlay/abi"
+	"github.com/dst/dst/internal/sim/race"
 	"github.com/dst/dst/internal/sim/world"
 )
 
@@ -30,6 +31,7 @@ func connect() *abi.Runtime {
 	if !ok {
 		panic(mismatch)
 	}
+	race.Detector = rt.Races
 	return rt
 }
 
@@ -63,6 +65,8 @@ type simulation struct {
 	locks      lockTable
 	queues     queueTable
 	realReads  []realRead
+	// privatePools gives each task, and not each boot, its own items in a sync.Pool.
+	privatePools bool
 }
 
 var (
@@ -98,6 +102,10 @@ func Run(w *world.World, options Options, main func(*world.Boot)) kernel.Result 
 	k.UseRuntime(rt, s)
 	sim = s
 	resetSystem()
+	stopWatching := func() {}
+	if race.On() {
+		stopWatching = s.watchRaces()
+	}
 	result := w.Run(func(b *world.Boot) {
 		s.test = s.processOf(b.Proc)
 		s.test.shareGlobals()
@@ -110,6 +118,7 @@ func Run(w *world.World, options Options, main func(*world.Boot)) kernel.Result 
 		stuck = f
 	} else {
 		sim = nil
+		stopWatching()
 	}
 	return result
 }
@@ -128,7 +137,7 @@ func hooks() abi.Hooks {
 		Process:  func() any { return currentProcess() },
 		NextGoIn: func(p any) { sim.nextGoIn = p.(*process) },
 		Acquire:  acquire, TryAcquire: tryAcquire, Release: release,
-		Enlist: enlist, Await: await, Notify: notify,
+		Enlist: enlist, Await: await, Notify: notify, Awaited: awaited,
 		FirstUse: firstUse, PoolGet: poolGet, PoolPut: poolPut,
 		Now: now, Sleep: sleep, SetTimer: setTimer, StopTimer: stopTimer, PollTimer: pollTimer,
 		Rand: random, MapOrder: orderOfMap,

@@ -29,7 +29,7 @@ type process struct {
 	// standIn is the first thing for which it was given a stand-in, if any.
 	standIn string
 
-	pools      map[unsafe.Pointer]*[]any
+	pools      pools
 	coroutines []unsafe.Pointer // of iter.Pull; some may have ended
 	log        *log.Logger
 	slog       atomic.Pointer[slog.Logger]
@@ -42,7 +42,7 @@ func (s *simulation) processOf(proc *kernel.Proc) *process {
 		return (*process)(proc.Native)
 	}
 	b := world.BootOf(proc)
-	p := &process{proc: proc, boot: b, clock: b.Host.Clock, pools: map[unsafe.Pointer]*[]any{}}
+	p := &process{proc: proc, boot: b, clock: b.Host.Clock}
 	p.random = s.k.Stream("native", proc.Host.Name).Split(uint64(b.Number))
 	p.slowness = s.slownessOf(proc.Host)
 	p.slog.Store(b.Log)
@@ -76,7 +76,7 @@ func (s *simulation) Reap() {
 				rt.Destroy(g)
 			}
 		}
-		p.coroutines, p.pools = nil, map[unsafe.Pointer]*[]any{}
+		p.coroutines, p.pools = nil, nil
 		return true
 	})
 }
@@ -131,36 +131,4 @@ func (w logWriter) Write(line []byte) (int, error) {
 	w.boot.Host.Output.Add(line)
 	w.boot.Log.Info(strings.TrimSuffix(string(line), "\n"))
 	return len(line), nil
-}
-
-// poolLimit stands in for the collector, which empties real pools.
-const poolLimit = 256
-
-// pool returns the running host's items for the sync.Pool at addr. Code that only
-// some runs of a seed execute gets nil, so that it cannot change what others get.
-func pool(addr unsafe.Pointer) *[]any {
-	if sim.k.Describing() || inFirstUse() {
-		return nil
-	}
-	p := currentProcess()
-	items := p.pools[addr]
-	if items == nil {
-		items = new([]any)
-		p.pools[addr] = items
-	}
-	return items
-}
-
-func poolGet(addr unsafe.Pointer) (x any) {
-	if items := pool(addr); items != nil && len(*items) > 0 {
-		last := len(*items) - 1
-		x, (*items)[last], *items = (*items)[last], nil, (*items)[:last]
-	}
-	return x
-}
-
-func poolPut(addr unsafe.Pointer, x any) {
-	if items := pool(addr); items != nil && len(*items) < poolLimit {
-		*items = append(*items, x)
-	}
 }

@@ -22,6 +22,8 @@ func enlist(queue unsafe.Pointer) unsafe.Pointer {
 	return unsafe.Pointer(p)
 }
 
+func awaited(queue unsafe.Pointer) bool { return len(sim.queues[queue]) > 0 }
+
 func await(at unsafe.Pointer, reason string) {
 	for !(*place)(at).notified {
 		sim.k.Park(reason)

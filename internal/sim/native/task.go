@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/race"
 )
 
 // task is what native mode keeps about a kernel task, made when first needed.
@@ -23,6 +24,8 @@ type task struct {
 	// is still entering it until it next runs and takes the real one.
 	awaited, entering *lock
 	wanted            hold
+
+	pools pools // only if the run has privatePools
 
 	spins   int           // calls of Gosched in a row
 	spunOut time.Duration // when the last call of Gosched ended
@@ -61,7 +64,7 @@ func spawn(f func(), pc uintptr) bool {
 			if switchableAt(at) != nil {
 				maySwitch(at)
 			}
-			body()
+			race.Program(body)
 		}
 	}
 	p.proc.Go(name, f).Origin = at.pc

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/race"
 )
 
 func now() (wall, monotonic int64) {
@@ -48,6 +49,7 @@ func setTimer(slot *unsafe.Pointer, d, period int64, f func(any, uintptr, int64)
 		*slot = unsafe.Pointer(t)
 	}
 	t.period = time.Duration(period)
+	race.Schedule(&t.entry)
 	t.arm(time.Duration(d))
 	return pending
 }
@@ -82,7 +84,7 @@ func pollTimer(handle unsafe.Pointer) {
 		t.armNextTick()
 	case t.entry.Armed() && t.when <= t.owner.clock.Monotonic() && sim.k.Current() != nil:
 		sim.k.Disarm(&t.entry)
-		t.fire()
+		race.Callback(&t.entry, t.entry.Fire)
 	}
 }
 

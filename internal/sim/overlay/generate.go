@@ -53,6 +53,9 @@ func generate(tc toolchain) (map[string][]byte, error) {
 			return nil, err
 		}
 	}
+	if err := patchRace(tc, files); err != nil {
+		return nil, err
+	}
 	return files, addFiles(files)
 }
 
@@ -94,13 +97,17 @@ func parsePackage(tc toolchain, pkg string, mentions []string) ([]sourceFile, er
 			return nil, err
 		}
 		if slices.ContainsFunc(mentions, func(mention string) bool { return bytes.Contains(text, []byte(mention)) }) {
-			// The toolchain may be newer than this parser, which objects to generic
-			// methods but still gives their tree. A hook that it loses is reported.
-			tree, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution|parser.AllErrors)
-			files = append(files, sourceFile{name, text, tree})
+			files = append(files, parseFile(name, text))
 		}
 	}
 	return files, nil
+}
+
+func parseFile(name string, text []byte) sourceFile {
+	// The toolchain may be newer than this parser, which objects to generic
+	// methods but still gives their tree. A hook that it loses is reported.
+	tree, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution|parser.AllErrors)
+	return sourceFile{name, text, tree}
 }
 
 func patchPackage(tc toolchain, pkg string, hooks []hook, files map[string][]byte) error {
@@ -112,6 +119,10 @@ func patchPackage(tc toolchain, pkg string, hooks []hook, files map[string][]byt
 	if err != nil {
 		return tc.misfit(hooks[0], err)
 	}
+	return patchFiles(tc, pkg, originals, hooks, files)
+}
+
+func patchFiles(tc toolchain, pkg string, originals []sourceFile, hooks []hook, files map[string][]byte) error {
 	applied := make([]bool, len(hooks))
 	for _, original := range originals {
 		patched, err := patchFile(tc, original, hooks, applied)

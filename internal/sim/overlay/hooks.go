@@ -13,8 +13,9 @@ func schedulerHooks() []hook {
 	const switchPoint = `if getg().detsim { if detsimChannelOps--; detsimChannelOps < 0 { DetsimHooks.ChannelOp(sys.GetCallerPC()) } }`
 	const resumed = `if getg().detsim { detsimResumed() }`
 	return in("runtime",
-		addFields("g", `detsim, detsimBlocked, detsimWaiting bool; detsimStray atomic.Bool; detsimTask unsafe.Pointer; detsimStart func(); detsimGlobals *Globals`),
-		before("gdestroy", `$gp.detsim, $gp.detsimGlobals = false, nil`),
+		addFields("g", `detsim, detsimBlocked, detsimWaiting bool; detsimStray atomic.Bool; detsimTask unsafe.Pointer; detsimStart func(); detsimGlobals *Globals; `+
+			`detsimThread *detsimThread`),
+		before("gdestroy", `detsimRaceGoroutineEnded($gp); $gp.detsim, $gp.detsimGlobals = false, nil`),
 		before("newproc", `if getg().detsim && $fn != nil { f := $fn; if DetsimHooks.Go(*(*func())(unsafe.Pointer(&f)), sys.GetCallerPC()) { return } }`),
 		before("gopark", `if gp := getg(); gp.detsim && detsimSimulates($reason) { detsimParkHook($unlockf, $lock, $reason); mcall(coroswitch_m); `+
 			`if raceenabled || detsimVisitor != nil { detsimResumedHook() }; gp.detsimWaiting = false; return }`),

@@ -45,8 +45,10 @@ func TestEditsKeepLineNumbers(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, files, "runtime/proc.go")
 		for name, text := range files {
-			_, err := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
-			require.NoError(t, err)
+			if strings.HasSuffix(name, ".go") {
+				_, err := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
+				require.NoError(t, err)
+			}
 			if !strings.Contains(name, "detsim") {
 				original, err := os.ReadFile(filepath.Join(tc.GOROOT, "src", name))
 				require.NoError(t, err)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dst/dst/detsim/clock"
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/race"
 	"github.com/dst/dst/internal/sim/ticker"
 )
 
@@ -201,6 +202,7 @@ func (t *timer) Stop() bool { return t.clock.kernel.Disarm(&t.entry) }
 func (t *timer) Reset(d time.Duration) bool {
 	armed := t.entry.Armed()
 	if !t.clock.proc.Dead() {
+		race.Schedule(&t.entry)
 		t.until = t.clock.Device.Monotonic() + max(d, 0)
 		t.clock.kernel.Arm(&t.entry, t.clock.Due(d))
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/race"
 )
 
 var (
@@ -32,7 +33,9 @@ func (f *envFile) track(kind string) *envFile {
 
 func (f *envFile) Name() string { return f.name }
 
+// check begins each call, as the lock of a real descriptor does.
 func (f *envFile) check(op string) error {
+	race.Synchronize(f.file)
 	switch {
 	case f.file.process.dead():
 		return pathError(op, f.name, errDead)
@@ -68,7 +71,7 @@ func (f *envFile) Read(b []byte) (int, error) {
 	if err := f.check("read"); err != nil || len(b) == 0 {
 		return 0, err
 	}
-	n, err := f.file.Read(b, AtOffset)
+	n, err := f.read(b, AtOffset)
 	if err == nil && n == 0 {
 		return 0, io.EOF
 	}
@@ -85,11 +88,19 @@ func (f *envFile) ReadAt(b []byte, off int64) (int, error) {
 	if err := f.check("read"); err != nil {
 		return 0, err
 	}
-	n, err := f.file.Read(b, off)
+	n, err := f.read(b, off)
 	if err == nil && n < len(b) {
 		return n, io.EOF
 	}
 	return n, pathError("read", f.name, err)
+}
+
+func (f *envFile) read(b []byte, off int64) (int, error) {
+	n, err := f.file.Read(b, off)
+	if err == nil {
+		race.Received(f.file.process.proc, b[:n])
+	}
+	return n, err
 }
 
 func (f *envFile) Write(b []byte) (int, error) { return f.write(b, AtOffset) }
@@ -110,6 +121,7 @@ func (f *envFile) write(b []byte, off int64) (int, error) {
 	if err := f.check("write"); err != nil {
 		return 0, err
 	}
+	race.Sent(f.file.process.proc, b)
 	n, err := f.file.Write(b, off, f.file.flag)
 	return n, pathError("write", f.name, err)
 }

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"os"
 	"syscall"
+
+	"github.com/dst/dst/internal/sim/race"
 )
 
 // envListener is a [net.TCPListener].
@@ -41,8 +43,10 @@ func (c *streamConn) Read(b []byte) (int, error) {
 		}
 		switch n, errno := c.socket.Receive(b, false); {
 		case n > 0:
+			race.Received(c.env.proc, b[:n])
 			return n, nil
 		case errno == 0:
+			race.Received(c.env.proc, nil)
 			return 0, io.EOF
 		case errno != syscall.EAGAIN:
 			return 0, c.opError("read", os.NewSyscallError("read", errno))
@@ -61,6 +65,7 @@ func (c *streamConn) Write(b []byte) (int, error) {
 			return sent, c.opError("write", err)
 		}
 		n, errno := c.socket.Send(b[sent:])
+		race.Sent(c.env.proc, b[sent:sent+n])
 		switch sent += n; {
 		case errno == syscall.EAGAIN:
 			c.waitForRoom()
@@ -106,6 +111,9 @@ func (c *packetConn) Read(b []byte) (int, error) {
 		return 0, nil
 	}
 	n, _, err := c.receive("read", b)
+	if err == nil {
+		race.Received(c.env.proc, b[:n])
+	}
 	return n, err
 }
 
@@ -133,6 +141,7 @@ func (c *packetConn) receive(call string, b []byte) (int, netip.AddrPort, error)
 }
 
 func (c *packetConn) Write(b []byte) (int, error) {
+	race.Sent(c.env.proc, b)
 	if err := c.send("write", b, netip.AddrPort{}); err != nil {
 		return 0, c.opError("write", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/race"
 )
 
 // handle is what an Env's connections and listeners have in common, as package
@@ -44,7 +45,11 @@ func (e *env) newHandle(network string, s *Socket) handle {
 	return h
 }
 
-func (h *handle) unusable() bool { return h.socket.closed || h.env.dead() }
+// unusable begins each call, as the lock of a real descriptor does.
+func (h *handle) unusable() bool {
+	race.Synchronize(h.socket)
+	return h.socket.closed || h.env.dead()
+}
 
 // check returns why a call may not go on. As in package net, a deadline that
 // has passed fails even a call that would not have to wait.

@@ -9,7 +9,7 @@ import "unsafe"
 
 // Revision changes whenever a hook's behavior does, so that the command
 // refuses a library that expects the old one.
-const Revision = 3
+const Revision = 4
 
 // The ways to hold a lock.
 const (
@@ -53,10 +53,11 @@ type Hooks = struct {
 	TryAcquire func(lock unsafe.Pointer, how int, pc uintptr) bool
 	Release    func(lock unsafe.Pointer, pc uintptr)
 	// Enlist joins the queue of a sync.Cond or sync.WaitGroup, and Await waits
-	// for a Notify to reach that place in it.
-	Enlist func(queue unsafe.Pointer) (place unsafe.Pointer)
-	Await  func(place unsafe.Pointer, reason string)
-	Notify func(queue unsafe.Pointer, all bool) bool
+	// for a Notify to reach that place in it. Awaited reports whether anyone does.
+	Enlist  func(queue unsafe.Pointer) (place unsafe.Pointer)
+	Await   func(place unsafe.Pointer, reason string)
+	Notify  func(queue unsafe.Pointer, all bool) bool
+	Awaited func(queue unsafe.Pointer) bool
 	// FirstUse brackets the function of a sync.Once that outlives the run.
 	FirstUse func(pc uintptr) (end func())
 	PoolGet  func(pool unsafe.Pointer) any
@@ -104,6 +105,7 @@ type Waiter = struct {
 type Runtime = struct {
 	Hooks      *Hooks
 	ChannelOps *int
+	Races      *Races // nil without -race
 
 	// Attach says whether the calling goroutine is simulated, and returns what
 	// it was before.

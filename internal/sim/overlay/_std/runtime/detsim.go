@@ -25,6 +25,7 @@ func (*Frames) Detsim() any {
 		Hooks:        &DetsimHooks,
 		ChannelOps:   &detsimChannelOps,
 		Caller:       detsimCaller,
+		Races:        detsimRaces(),
 		Attach:       detsimAttach,
 		NewGoroutine: detsimNewGoroutine,
 		Switch:       detsimSwitch,

@@ -2,5 +2,11 @@
 
 package runtime
 
-func detsimRaceEnable()  {}
-func detsimRaceDisable() {}
+type detsimThread struct{}
+
+func detsimRaces() *Races         { return nil }
+func detsimRaceSwitch()           {}
+func detsimRaceOrder()            {}
+func detsimRaceExit()             {}
+func detsimRaceCoroutine(*coro)   {}
+func detsimRaceGoroutineEnded(*g) {}

@@ -1,6 +1,243 @@
 //go:build race
 
+// Under -race two detectors watch a simulated goroutine.
+//
+// Go's own, ThreadSanitizer, is told that all of them take turns, so it reports
+// only their races with goroutines outside. It cannot serve for the rest: what it
+// remembers depends on earlier runs, so a race would not replay, and it has no
+// notion of boots, so memory that they share would hide races and invent others.
+//
+// The detector in the detsim_race files finds races within a boot, with vector
+// clocks. This file has its entry points, which take the place of those that the
+// compiler's instrumentation calls. They run amid code that must not be preempted,
+// and with the runtime's locks held. So they are nosplit, do the real work on the
+// system stack, and keep their data off the heap. They take no lock, since one
+// simulated goroutine runs at a time.
+
 package runtime
 
-func detsimRaceEnable()  { RaceEnable() }
-func detsimRaceDisable() { RaceDisable() }
+import (
+	"internal/runtime/sys"
+	"unsafe"
+)
+
+//go:linkname __tsan_read __tsan_read
+var __tsan_read byte
+
+//go:linkname __tsan_write __tsan_write
+var __tsan_write byte
+
+//go:linkname __tsan_read_range __tsan_read_range
+var __tsan_read_range byte
+
+//go:linkname __tsan_write_range __tsan_write_range
+var __tsan_write_range byte
+
+//go:linkname __tsan_func_enter __tsan_func_enter
+var __tsan_func_enter byte
+
+//go:linkname __tsan_func_exit __tsan_func_exit
+var __tsan_func_exit byte
+
+//go:nosplit
+func racefuncenter(callSite uintptr) {
+	gp := getg()
+	racecall(&__tsan_func_enter, gp.racectx, callSite, 0, 0)
+	if t := gp.detsimThread; t != nil {
+		t.enter(callSite, sys.GetCallerPC(), gp.stack.hi-sys.GetCallerSP())
+	}
+}
+
+//go:nosplit
+func racefuncexit() {
+	gp := getg()
+	racecall(&__tsan_func_exit, gp.racectx, 0, 0, 0)
+	if t := gp.detsimThread; t != nil {
+		t.leave(gp.stack.hi - sys.GetCallerSP())
+	}
+}
+
+// The compiler gives no size for a scalar, so its first byte stands for it.
+
+//go:nosplit
+func raceread(addr uintptr) {
+	if isvalidaddr(unsafe.Pointer(addr)) {
+		racecall(&__tsan_read, getg().racectx, addr, sys.GetCallerPC(), 0)
+		detsimAccessed(addr, 1, detsimPlain, 0, sys.GetCallerPC())
+	}
+}
+
+//go:nosplit
+func racewrite(addr uintptr) {
+	if isvalidaddr(unsafe.Pointer(addr)) {
+		racecall(&__tsan_write, getg().racectx, addr, sys.GetCallerPC(), 0)
+		detsimAccessed(addr, 1, detsimPlain|detsimWrite, 0, sys.GetCallerPC())
+	}
+}
+
+//go:nosplit
+func racereadrange(addr, size uintptr) {
+	if isvalidaddr(unsafe.Pointer(addr)) {
+		racecall(&__tsan_read_range, getg().racectx, addr, size, sys.GetCallerPC())
+		detsimAccessed(addr, size, detsimPlain, 0, sys.GetCallerPC())
+	}
+}
+
+//go:nosplit
+func racewriterange(addr, size uintptr) {
+	if isvalidaddr(unsafe.Pointer(addr)) {
+		racecall(&__tsan_write_range, getg().racectx, addr, size, sys.GetCallerPC())
+		detsimAccessed(addr, size, detsimPlain|detsimWrite, 0, sys.GetCallerPC())
+	}
+}
+
+// In the next four, pc is the start of a function, and pc+1 stands for a return address.
+// The first two follow a racefuncenter for that function's call site.
+
+//go:nosplit
+func racereadrangepc1(addr, size, pc uintptr) {
+	detsimRealracereadrangepc1(addr, size, pc)
+	detsimAccessed(addr, size, detsimPlain, pc+1, pc+1)
+}
+
+//go:nosplit
+func racewriterangepc1(addr, size, pc uintptr) {
+	detsimRealracewriterangepc1(addr, size, pc)
+	detsimAccessed(addr, size, detsimPlain|detsimWrite, pc+1, pc+1)
+}
+
+//go:nosplit
+func racereadpc(addr unsafe.Pointer, callSite, pc uintptr) {
+	detsimRealracereadpc(addr, callSite, pc)
+	detsimAccessed(uintptr(addr), 1, detsimPlain, callSite, pc+1)
+}
+
+//go:nosplit
+func racewritepc(addr unsafe.Pointer, callSite, pc uintptr) {
+	detsimRealracewritepc(addr, callSite, pc)
+	detsimAccessed(uintptr(addr), 1, detsimPlain|detsimWrite, callSite, pc+1)
+}
+
+// detsimShared reports whether another goroutine than gp could use addr.
+//
+//go:nosplit
+func detsimShared(gp *g, addr uintptr) bool {
+	return (addr < gp.stack.lo || addr >= gp.stack.hi) && isvalidaddr(unsafe.Pointer(addr))
+}
+
+// detsimAccessed checks an access at pc. If pc is in an uninstrumented function, callSite
+// is where that was called, or pc again if that call has been announced, or zero.
+//
+//go:nosplit
+func detsimAccessed(addr, size uintptr, kind detsimKind, callSite, pc uintptr) {
+	gp := getg()
+	t := gp.detsimThread
+	if t == nil || t.owner.Role == RoleCallback || !gp.detsim || !detsimShared(gp, addr) {
+		return
+	}
+	mode := t.mode
+	if callSite != 0 {
+		mode = mode.at(callSite)
+	}
+	if mode.at(pc)&detsimIgnoreAccesses != 0 || t.repeats(addr, size, kind) {
+		return
+	}
+	if callSite == 0 {
+		callSite, pc = detsimLeaveUninstrumented(pc)
+	}
+	systemstack(func() {
+		if t.owner.Role != RoleHost && kind&detsimWrite == 0 {
+			t.followHosts(addr)
+		}
+		if t.checked {
+			t.access(addr, size, kind, t.stackAt(callSite, pc))
+		}
+	})
+}
+
+// detsimSynchronizing returns gp's thread, if an operation at pc on addr can order it.
+//
+//go:nosplit
+func detsimSynchronizing(gp *g, addr unsafe.Pointer, pc uintptr) *detsimThread {
+	t := gp.detsimThread
+	if t == nil || !gp.detsim || getg().raceignore != 0 || !getg().detsim || !detsimShared(gp, uintptr(addr)) {
+		return nil
+	}
+	mode := t.mode
+	if pc != 0 {
+		mode = mode.at(pc)
+	}
+	if mode&detsimIgnoreSync != 0 {
+		return nil
+	}
+	return t
+}
+
+// detsimSynchronized follows each acquire and release that the runtime or package
+// sync announces for gp, which a channel operation may do for a waiting goroutine.
+//
+//go:nosplit
+func detsimSynchronized(gp *g, addr unsafe.Pointer, op detsimSyncOp) {
+	if t := detsimSynchronizing(gp, addr, 0); t != nil {
+		systemstack(func() { t.synchronize(uintptr(addr), op) })
+	}
+}
+
+// detsimAtomic follows each operation of package sync/atomic.
+//
+//go:nosplit
+func detsimAtomic(addr unsafe.Pointer, size uintptr, op detsimSyncOp, pc uintptr) {
+	t := detsimSynchronizing(getg(), addr, pc)
+	if t == nil {
+		return
+	}
+	// As in ThreadSanitizer, only a read is ordered after what it acquires.
+	if op == detsimAcquire {
+		systemstack(func() { t.synchronize(uintptr(addr), detsimAcquire) })
+		detsimAccessed(uintptr(addr), size, 0, 0, pc)
+		return
+	}
+	detsimAccessed(uintptr(addr), size, detsimWrite, 0, pc)
+	systemstack(func() {
+		if op&detsimAcquire != 0 {
+			t.synchronize(uintptr(addr), detsimAcquire)
+		}
+		t.synchronize(uintptr(addr), detsimRelease)
+	})
+}
+
+// detsimRaceSwitch precedes each switch from the calling goroutine.
+func detsimRaceSwitch() {
+	detsimRaceOrder()
+	if t := getg().detsimThread; t != nil && t.checked && t.owner.Role != RoleHost && detsimRun.harness.size != 0 {
+		// The harness takes turns with the rest of the test's host.
+		systemstack(func() { t.publish(&detsimRun.harness, true) })
+	}
+}
+
+// detsimRaceOrder tells ThreadSanitizer that goroutines take turns, even from
+// inside package sync, which has it ignore synchronization.
+func detsimRaceOrder() {
+	gp := getg()
+	if gp.raceignore != 0 {
+		racecall(&__tsan_go_ignore_sync_end, gp.racectx, 0, 0, 0)
+	}
+	racecall(&__tsan_acquire, gp.racectx, uintptr(unsafe.Pointer(&detsimCoro)), 0, 0)
+	racecall(&__tsan_release_merge, gp.racectx, uintptr(unsafe.Pointer(&detsimCoro)), 0, 0)
+	if gp.raceignore != 0 {
+		racecall(&__tsan_go_ignore_sync_begin, gp.racectx, 0, 0, 0)
+	}
+}
+
+// detsimRaceExit ends the caller for ThreadSanitizer, wherever it stands.
+func detsimRaceExit() {
+	detsimUndoRaceDisable()
+	detsimRaceOrder()
+	racegoend()
+}
+
+func detsimUndoRaceDisable() {
+	for getg().raceignore > 0 {
+		RaceEnable()
+	}
+}

@@ -31,6 +31,7 @@ func newcoro(f func(*coro)) *coro {
 	c := detsimRealnewcoro(f)
 	if getg().detsim {
 		c.gp.ptr().detsim, c.gp.ptr().detsimGlobals = true, getg().detsimGlobals
+		detsimRaceCoroutine(c)
 		DetsimHooks.Coroutine(unsafe.Pointer(c))
 	}
 	return c
@@ -52,9 +53,7 @@ func detsimSwitch(from *unsafe.Pointer, to unsafe.Pointer) {
 
 // detsimAim prepares a switch from gp, which is running.
 func detsimAim(gp, to *g) {
-	if raceenabled {
-		detsimRaceOrder()
-	}
+	detsimRaceSwitch()
 	detsimCoro.gp.set(to)
 	gp.coroarg = &detsimCoro
 }
@@ -75,24 +74,6 @@ func detsimResumed() {
 	}
 }
 
-// detsimRaceOrder tells the race detector that goroutines take turns, even
-// from inside package sync, which has it ignore synchronization.
-func detsimRaceOrder() {
-	if !raceenabled {
-		return
-	}
-	gp := getg()
-	ignore := gp.raceignore
-	for range ignore {
-		detsimRaceEnable()
-	}
-	raceacquire(unsafe.Pointer(&detsimCoro))
-	racereleasemerge(unsafe.Pointer(&detsimCoro))
-	for range ignore {
-		detsimRaceDisable()
-	}
-}
-
 func detsimVisit(gp unsafe.Pointer, f func()) {
 	detsimVisitor = f
 	var self unsafe.Pointer
@@ -109,12 +90,6 @@ func detsimDie() {
 			runningPanicDefers.Add(-1)
 		}
 	}
-	if raceenabled {
-		for gp.raceignore > 0 {
-			detsimRaceEnable()
-		}
-		detsimRaceOrder()
-		racegoend()
-	}
+	detsimRaceExit()
 	coroexit(&detsimCoro)
 }

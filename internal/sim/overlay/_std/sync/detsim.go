@@ -123,7 +123,13 @@ func (c *Cond) detsimNotify(all bool) bool {
 	return runtime.DetsimActive() && detsim.Notify(unsafe.Pointer(c), all)
 }
 
-func (wg *WaitGroup) detsimIdle() bool { return wg.state.Load()>>32 == 0 }
+// detsimIdle must not acquire what Done has released, since one Done orders no other.
+func (wg *WaitGroup) detsimIdle() bool {
+	race.Disable()
+	idle := wg.state.Load()>>32 == 0
+	race.Enable()
+	return idle
+}
 
 // Add adds delta, which may be negative, to the counter.
 func (wg *WaitGroup) Add(delta int) {
@@ -137,6 +143,10 @@ func (wg *WaitGroup) Add(delta int) {
 func (wg *WaitGroup) detsimWait() {
 	detsimSwitchPoint(wg)
 	if !wg.detsimIdle() {
+		// As in Go, the first to wait races with a first Add that it does not follow.
+		if race.Enabled && !detsim.Awaited(unsafe.Pointer(wg)) {
+			race.Write(unsafe.Pointer(&wg.sema))
+		}
 		detsim.Await(detsim.Enlist(unsafe.Pointer(wg)), "sync.WaitGroup.Wait")
 		if !wg.detsimIdle() {
 			panic("sync: WaitGroup is reused before previous Wait has returned")

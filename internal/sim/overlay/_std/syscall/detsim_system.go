@@ -3,6 +3,7 @@
 package syscall
 
 import (
+	"internal/race"
 	"internal/stringslite"
 	"runtime"
 	"slices"
@@ -48,10 +49,21 @@ func (m *mmapper) detsimOwn() *mmapper {
 	return (*own).(*mmapper)
 }
 
-func detsimEnviron() *[]string { return runtime.DetsimSystem.Environ() }
+// detsimEnviron and detsimSetEnviron order goroutines as envLock would.
+func detsimEnviron() []string {
+	env := runtime.DetsimSystem.Environ()
+	race.Acquire(unsafe.Pointer(env))
+	return *env
+}
+
+func detsimSetEnviron(pairs []string) {
+	env := runtime.DetsimSystem.Environ()
+	*env = pairs
+	race.ReleaseMerge(unsafe.Pointer(env))
+}
 
 func detsimFindEnv(key string) int {
-	return slices.IndexFunc(*detsimEnviron(), func(pair string) bool {
+	return slices.IndexFunc(detsimEnviron(), func(pair string) bool {
 		name, _, _ := stringslite.Cut(pair, "=")
 		return name == key
 	})
@@ -59,7 +71,7 @@ func detsimFindEnv(key string) int {
 
 func detsimGetenv(key string) (value string, found bool) {
 	if i := detsimFindEnv(key); i >= 0 {
-		return (*detsimEnviron())[i][len(key)+1:], true
+		return detsimEnviron()[i][len(key)+1:], true
 	}
 	return "", false
 }
@@ -70,15 +82,16 @@ func detsimSetenv(key, value string) error {
 		return EINVAL
 	}
 	if i := detsimFindEnv(key); i >= 0 {
-		(*env)[i] = pair
+		env[i] = pair
 	} else {
-		*env = append(*env, pair)
+		env = append(env, pair)
 	}
+	detsimSetEnviron(env)
 	return nil
 }
 
 func detsimUnsetenv(key string) {
-	if i, env := detsimFindEnv(key), detsimEnviron(); i >= 0 {
-		*env = slices.Delete(*env, i, i+1)
+	if i := detsimFindEnv(key); i >= 0 {
+		detsimSetEnviron(slices.Delete(detsimEnviron(), i, i+1))
 	}
 }

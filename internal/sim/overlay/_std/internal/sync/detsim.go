@@ -2,6 +2,7 @@ package sync
 
 import (
 	"cmp"
+	"internal/race"
 	"internal/runtime/sys"
 	"math/bits"
 	"runtime"
@@ -13,7 +14,9 @@ var detsimEntries atomic.Uint64
 
 func newEntryNode[K comparable, V any](key K, value V) *entry[K, V] {
 	e := detsimRealnewEntryNode(key, value)
+	race.Disable() // The counter must not order the users of different maps.
 	e.detsimSerial = detsimEntries.Add(1)
+	race.Enable()
 	return e
 }
 

@@ -1,0 +1,84 @@
+package kernel
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/dst/dst/internal/sim/overlay/abi"
+	"github.com/dst/dst/internal/sim/race"
+)
+
+// WatchRaces has a race fail the run at the end of its step, until stop is called.
+func (k *Kernel) WatchRaces(rules []abi.RaceRule) (stop func()) {
+	race.Detector.Start(rules, &k.attention)
+	return race.Detector.Stop
+}
+
+func (n *nativeState) beginThread(t *Task) {
+	if !race.On() {
+		return
+	}
+	host := t.proc.Host
+	owner := abi.RaceOwner{Host: int32(host.ID), Boot: host.boots, Task: int32(len(n.taskNames)), Role: abi.RoleHost}
+	switch {
+	case t.proc != n.k.main.proc:
+	case t == n.k.main:
+		owner.Role = abi.RoleTestFunction
+	case t.Origin != 0:
+		owner.Role = abi.RoleTest
+	default:
+		owner.Role = abi.RoleHarness
+	}
+	n.taskNames = append(n.taskNames, t.name)
+	race.Detector.Begin(unsafe.Pointer(t), owner)
+}
+
+// endThread releases to t, which whoever joins it acquires.
+func (t *Task) endThread() {
+	if race.On() {
+		race.Detector.End(unsafe.Pointer(t))
+	}
+}
+
+// failRace fails the run if the detector has found a race. A race goes before any other
+// failure of the same step, which it may well have caused.
+func (k *Kernel) failRace() {
+	if !race.On() || k.native == nil || k.failure != nil {
+		return
+	}
+	accesses := race.Detector.Report()
+	if accesses == nil {
+		return
+	}
+	host := k.hosts[accesses[0].Owner.Host].Name
+	var stacks, origins []Stack
+	var sides, places []string
+	k.Real(func() {
+		for i, a := range accesses {
+			task, stack := k.native.taskNames[a.Owner.Task], callStack(a.Stack)
+			places, sides = append(places, stack.place()), append(sides, verbOf(a)+" at "+stack.place())
+			state := [...]string{"", "earlier "}[i] + verbOf(a)
+			stacks = append(stacks, Stack{Host: host, Task: task, State: state, Frames: stack.String()})
+			if frames := callStack(a.StartedAt).String(); frames != "" && task != "main" {
+				origins = append(origins, Stack{Host: host, Task: task, State: "started at", Frames: frames})
+			}
+		}
+	})
+	k.setFailure(PropertyDataRace, fmt.Sprintf("two goroutines of %s used the same memory, and nothing orders the %s after the %s",
+		host, sides[0], sides[1]))
+	slices.Sort(places) // A race is one cause, whichever side of it ran first.
+	k.failure.Host, k.failure.Stacks, k.failure.Place = host, append(stacks, origins...), strings.Join(places, " and ")
+}
+
+func verbOf(a abi.RaceAccess) string {
+	verb := "read"
+	if a.Write {
+		verb = "write"
+	}
+	if a.Atomic {
+		return "atomic " + verb
+	}
+	return verb
+}

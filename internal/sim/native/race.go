@@ -1,0 +1,52 @@
+package native
+
+import (
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/dst/dst/internal/sim/module"
+	"github.com/dst/dst/internal/sim/overlay/abi"
+)
+
+// raceRules tells the race detector whose code is whose. The simulator's is known by
+// its files, since a closure that is inlined takes the name of its new home.
+var raceRules = sync.OnceValue(func() []abi.RaceRule {
+	const wing = module.Path + "/internal/sim/"
+	_, file, _, _ := runtime.Caller(0)
+	root := strings.TrimSuffix(file, "internal/sim/native/race.go")
+	rules := []abi.RaceRule{
+		{Function: wing + "race.Program", Code: abi.CodeProgram},
+		// Invariants and watchers of moments run while every task stands still.
+		{Function: wing + "kernel.(*Kernel).check", Code: abi.CodeObserver},
+		{Function: wing + "kernel.(*Kernel).Moment", Code: abi.CodeObserver},
+		// Only some runs of a seed describe anything, and all must find the same race.
+		{Function: wing + "kernel.(*Kernel).Describe", Code: abi.CodeObserver},
+		// Go would have done this before it started any of the test's goroutines.
+		{Function: wing + "native.FreshNetworkGlobals", Code: abi.CodeObserver},
+		{File: root + "internal/sim/kernel/", Code: abi.CodeKernel},
+		{File: root + "workloads/internal/chain/", Code: abi.CodeProgram},
+	}
+	for _, pkg := range simulator {
+		rules = append(rules, abi.RaceRule{File: root + strings.TrimPrefix(pkg, module.Path+"/") + "/", Code: abi.CodeSimulator})
+	}
+	// The detector takes a path without a domain name for the standard library's.
+	for _, path := range module.Paths() {
+		if first, _, _ := strings.Cut(path, "/"); first != "" && !strings.Contains(first, ".") {
+			rules = append(rules, abi.RaceRule{Function: path + ".", Code: abi.CodeProgram}, abi.RaceRule{Function: path + "/", Code: abi.CodeProgram})
+		}
+	}
+	return rules
+})
+
+// watchRaces has a data race fail the run, until stop is called.
+//
+// An item of a sync.Pool that goes from one goroutine to another orders the two, and
+// would hide a race between any that call fmt.Sprint. So in most runs a task gets back
+// only its own items, as if it had a processor to itself. The other runs can find a
+// use after Put.
+func (s *simulation) watchRaces() (stop func()) {
+	pools := s.k.Stream("pools")
+	s.privatePools = pools.Chance(0.75)
+	return s.k.WatchRaces(raceRules())
+}

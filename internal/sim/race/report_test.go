@@ -1,0 +1,136 @@
+package race_test
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dst/dst/detsim"
+	"github.com/dst/dst/detsim/simtest"
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/native"
+	"github.com/dst/dst/internal/sim/world"
+	"github.com/dst/dst/workloads"
+)
+
+func raceOf(t *testing.T, functions ...func()) *kernel.Failure {
+	requireDetector(t)
+	w := world.New(kernel.New(kernel.Config{TimeLimit: time.Hour}))
+	f := native.Run(w, native.Options{}, func(*world.Boot) { concurrently(functions...) }).Failure
+	require.NotNil(t, f)
+	require.Equal(t, kernel.PropertyDataRace, f.Property)
+	return f
+}
+
+type journal struct {
+	text    bytes.Buffer
+	entries atomic.Int64
+}
+
+func (j *journal) add()   { j.text.WriteString("x") }
+func (j *journal) reset() { *j = journal{} }
+func (j *journal) size()  { use(j.text.Len()) }
+func (j *journal) count() { j.entries.Add(1) }
+
+func TestReportHasBothStacksAndWhereEachGoroutineBegan(t *testing.T) {
+	j := new(journal)
+	f := raceOf(t, j.count, j.reset)
+	require.Len(t, f.Stacks, 4)
+	for i, want := range []struct{ state, frames string }{
+		{"write", `^\S+\(\*journal\).reset\n`},
+		{"earlier atomic write", `^sync/atomic.\(\*Int64\).\w*Add\n.*\n\S+\(\*journal\).count\n`},
+		{"started at", `race_test.concurrently\n`},
+		{"started at", `race_test.raceOf`},
+	} {
+		assert.Equal(t, want.state, f.Stacks[i].State)
+		assert.Regexp(t, want.frames, f.Stacks[i].Frames)
+	}
+}
+
+func TestEachRaceIsOneCause(t *testing.T) {
+	j := new(journal)
+	cause := raceOf(t, j.add, j.size).Cause()
+	assert.Regexp(t, `^Data Race at report_test.go:\d+ and report_test.go:\d+$`, cause)
+	assert.Equal(t, cause, raceOf(t, j.size, j.add).Cause())
+	assert.NotEqual(t, cause, raceOf(t, j.add, j.add).Cause())
+}
+
+func TestARaceGoesBeforeWhatItCauses(t *testing.T) {
+	p := new(1)
+	raceOf(t, func() { p = nil }, func() { use(*p) })
+}
+
+var (
+	cacheOnce sync.Once
+	cache     map[int]int
+)
+
+// Only the first run in a test binary fills a shared cache.
+func TestARaceCountsIfOnlyTheFirstRunOrOnlyLaterOnesShowIt(t *testing.T) {
+	requireDetector(t)
+	cacheOnce, cache = sync.Once{}, nil
+	for name, test := range map[string]func(*simtest.T){
+		"later": func(*simtest.T) { around(func() { cacheOnce.Do(func() {}) }) },
+		"first": func(*simtest.T) {
+			fill := func() {
+				if cache == nil {
+					cache = map[int]int{}
+				}
+			}
+			concurrently(fill, fill)
+		},
+	} {
+		f := simtest.Search(t, test, simtest.Seeds(1)).Failure
+		require.NotNil(t, f, name)
+		assert.Equal(t, kernel.PropertyDataRace, f.Property, name)
+	}
+}
+
+const fixtureVariable = "RACE_TEST_FIXTURE"
+
+// TestFixture has a race in the code that recovers from a crash.
+func TestFixture(t *testing.T) {
+	if os.Getenv(fixtureVariable) == "" {
+		t.Skip("TestARaceReplaysAndShrinks runs it")
+	}
+	simtest.Run(t, func(t *simtest.T) {
+		boots := map[string]int{}
+		hosts := t.Hosts([]string{"a", "b", "c"}, func(env detsim.Env) error {
+			if boots[env.Name]++; env.Name == "b" && boots["b"] > 1 {
+				around(func() {})
+			}
+			<-env.Context().Done()
+			return nil
+		})
+		wait := workloads.Workload{Name: "wait", Run: func(context.Context, *simtest.T) error { time.Sleep(time.Minute); return nil }}
+		workloads.Run(t, wait, workloads.Crashes(hosts, workloads.EverySeed()), workloads.Partitions(hosts, workloads.EverySeed()))
+	})
+}
+
+func TestARaceReplaysAndShrinks(t *testing.T) {
+	requireDetector(t)
+	run := func(flags ...string) string {
+		cmd := exec.CommandContext(t.Context(), must(os.Executable()), append(flags, "-test.run=^TestFixture$")...)
+		cmd.Dir = t.TempDir()
+		cmd.Env = append(os.Environ(), fixtureVariable+"=1", "TMPDIR="+cmd.Dir)
+		out, err := cmd.CombinedOutput()
+		require.Error(t, err, string(out))
+		require.NotContains(t, string(out), "WARNING: DATA RACE")
+		return string(out)
+	}
+	found := run()
+	t.Log(found)
+	headline := regexp.MustCompile(`seed (\d+) fails Data Race at .*`).FindStringSubmatch(found)
+	require.NotNil(t, headline, found)
+	assert.Contains(t, run("-detsim.seed="+headline[1]), headline[0])
+	assert.Regexp(t, `shrunk .* to 1 fault`, found)
+}
