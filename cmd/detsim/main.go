@@ -16,8 +16,8 @@ import (
 	"os/exec"
 	"text/tabwriter"
 
-	// With this, "go get -tool" alone adds all that package simtest needs.
-	_ "go.uber.org/goleak"
+	// With this, "go get -tool" and "go mod vendor" add all that tests need.
+	_ "github.com/dst/dst/detsim/simtest"
 )
 
 type command struct {
@@ -26,6 +26,7 @@ type command struct {
 }
 
 var commands = []command{
+	{"explore", "run existing tests, unedited, under many schedules", runExplore},
 	{"test", "run go test in native mode, where unmodified Go follows the seed", runTest},
 	{"sweep", "run many seeds on all cores, and write a report", runSweep},
 	{"merge", "join the reports of a sweep's shards", runMerge},

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/dst/dst/internal/explore/existing"
 	"github.com/dst/dst/internal/sim/module"
 	"github.com/dst/dst/internal/sim/native"
 )
@@ -11,6 +12,7 @@ import (
 // refuseNesting panics, which fails the run, if the caller is one of a run's tasks.
 // Only its stack can tell, since it may hold the enclosing *testing.T.
 func refuseNesting(function string) {
+	existing.RefuseSimulation()
 	const kernelFrame = module.Path + "/internal/sim/kernel."
 	pcs := make([]uintptr, 1024)
 	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs)])

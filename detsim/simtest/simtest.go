@@ -12,15 +12,21 @@
 package simtest
 
 import (
+	"os"
 	"testing"
 
 	"go.uber.org/goleak"
 
 	"github.com/dst/dst/internal/explore"
+	"github.com/dst/dst/internal/explore/existing"
 	"github.com/dst/dst/internal/explore/flags"
+	"github.com/dst/dst/internal/sim/native"
 )
 
-func init() { flags.Register() }
+func init() {
+	flags.Register()
+	existing.Install()
+}
 
 // Run runs f once for each seed, as the first task of a fresh simulation, and
 // fails tb at the first seed that fails. With -report it goes on, and fails tb
@@ -48,6 +54,9 @@ func Search(tb testing.TB, f func(t *T), options ...Option) Summary {
 // the package has not taken, such as -seed, runs the tests, and fails them if
 // they leave goroutines behind.
 func Main(m *testing.M) {
+	if native.Explored() {
+		os.Exit(m.Run())
+	}
 	flags.RegisterShort()
 	goleak.VerifyTestMain(explore.Tests{M: m}, goleak.IgnoreCurrent())
 }

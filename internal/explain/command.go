@@ -24,11 +24,16 @@ func Command(test string, flags ...string) string {
 	if tags := testbin.BuildSetting("-tags"); tags != "" {
 		words = append(words, "-tags="+tags)
 	}
-	words = slices.Concat(words, []string{"-run", testbin.RunPattern(test)}, flags)
+	return ShellLine(slices.Concat(words, []string{"-run", testbin.RunPattern(test)}, flags))
+}
+
+// ShellLine quotes the words of a command for a shell.
+func ShellLine(words []string) string {
+	quoted := make([]string, len(words))
 	for i, word := range words {
-		words[i] = shellQuote(word)
+		quoted[i] = shellQuote(word)
 	}
-	return strings.Join(words, " ")
+	return strings.Join(quoted, " ")
 }
 
 // Build describes this binary, all but its ID, which is slow to find.

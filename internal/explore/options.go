@@ -19,10 +19,14 @@ type Options struct {
 	Buggify          kernel.Buggify
 	// Disabled and Enabled hold patterns of the names of sites and kinds of fault.
 	Disabled, Enabled []string
+	// Only, if not nil, disables all that it does not match.
+	Only []string
 	// Fresh gives every run a new process.
 	Fresh bool
 	// Leaks has each run look for what it leaves behind.
 	Leaks bool
+	// Survey is set for a test that was not written as a simulation.
+	Survey *Survey
 }
 
 // DefaultOptions are those of a test that gives none.
@@ -34,7 +38,9 @@ func DefaultOptions() Options {
 }
 
 // Disables reports whether the site or kind of fault with this name is turned off.
-func (o *Options) Disables(name string) bool { return matches(o.Disabled, name) }
+func (o *Options) Disables(name string) bool {
+	return matches(o.Disabled, name) || o.Only != nil && !matches(o.Only, name)
+}
 
 func (o *Options) validate() error {
 	if o.Seeds == 0 {

@@ -50,6 +50,9 @@ func (s sweeper) sweep() {
 
 	limits := s.limits()
 	run, here := s.sweepHere, s.localWorkers() >= f.Workers || s.benchmark
+	if s.Survey != nil {
+		here = count == 1 // where a debugger can see it
+	}
 	if noteSweep(here); !here {
 		run = s.sweepInWorkers
 	}
@@ -66,8 +69,14 @@ func (s sweeper) sweep() {
 	if err := unusedSetting(f.Settings); err != nil {
 		s.tb.Logf("detsim: %v", err)
 	}
+	if s.Survey != nil {
+		skip = s.Survey.Judge(result, skip)
+	}
 	s.conclude(result, skip)
 }
+
+// goesOn reports whether seeds still run once one has failed.
+func (s sweeper) goesOn() bool { return s.flags.Report != "" || s.Survey != nil }
 
 // checkpoint writes the report so far, as it should read if the process dies next.
 func (s sweeper) checkpoint(sofar report.Sweep) {
@@ -81,7 +90,7 @@ func (s sweeper) conclude(result *report.Sweep, skip string) {
 	s.tb.Helper()
 	f := &s.flags
 	for _, c := range result.ByFirstSeed() {
-		if f.Report == "" {
+		if !s.goesOn() {
 			s.tb.Fatal(c.Example.Text)
 		}
 		s.tb.Errorf("%s\n%s", c.Heading(), c.Example.Text)
@@ -166,7 +175,10 @@ func (s sweeper) sweepInWorkers(ctx context.Context, result *report.Sweep, l lim
 	job := sweep.NewJob(program, sweep.Hello{Sweep: *result, Replay: s.replayPrefix()})
 	pool := sweep.Pool{
 		Jobs: []*sweep.Job{job}, Workers: s.flags.Workers,
-		Deadline: l.seeds, ExplainBy: l.explanations, StopAtFailure: s.flags.Report == "",
+		Deadline: l.seeds, ExplainBy: l.explanations, StopAtFailure: !s.goesOn(),
+	}
+	if s.Survey != nil {
+		pool.Enough = surveyed()
 	}
 	pool.Found = func(j *sweep.Job) {
 		if len(j.Sweep.Causes) <= sweep.MaxExplained {

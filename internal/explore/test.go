@@ -51,12 +51,15 @@ func newTest(tb testing.TB, options Options) *test {
 func (t *test) followFlags() {
 	t.tb.Helper()
 	f := &t.flags
-	t.verbose = testing.Verbose() && !t.benchmark
+	t.verbose = testing.Verbose() && !t.benchmark && (t.Survey == nil || f.HasSeed)
 	if f.HasSeed {
 		t.FirstSeed, t.Seeds = f.Seed, 1
 	}
 	if f.Seeds > 0 {
 		t.Seeds = f.Seeds
+	}
+	if f.Budget > 0 && t.Survey != nil {
+		f.Budget = t.Survey.Share(f.Budget)
 	}
 	t.Leaks = t.Leaks || f.Leaks
 	if f.NoBuggify {
@@ -93,12 +96,19 @@ func (t *test) deadline() (time.Time, bool) {
 
 // command runs this test alone, with one more flag and all that shaped its runs.
 func (t *test) command(name, value string) string {
-	return explain.Command(t.tb.Name(), append([]string{flags.Shortest(name) + "=" + value}, t.flags.Shaping()...)...)
+	return t.commandWith(append([]string{flags.Shortest(name) + "=" + value}, t.flags.Shaping()...))
+}
+
+func (t *test) commandWith(words []string) string {
+	if t.Survey != nil {
+		return t.Survey.Command(t.tb.Name(), words...)
+	}
+	return explain.Command(t.tb.Name(), words...)
 }
 
 // replayPrefix is a replay command without the seed at its end.
 func (t *test) replayPrefix() string {
-	return explain.Command(t.tb.Name(), t.flags.Shaping()...) + " " + flags.Shortest(flags.Seed) + "="
+	return t.commandWith(t.flags.Shaping()) + " " + flags.Shortest(flags.Seed) + "="
 }
 
 // program is this test binary, as it was started.

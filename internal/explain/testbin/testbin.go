@@ -17,6 +17,9 @@ import (
 // Dir is the package's directory. It is read before any test can change directory.
 var Dir, _ = os.Getwd()
 
+// Environ is taken before a test can change it.
+var Environ = os.Environ()
+
 // BuildSetting returns a flag that the test was built with, such as "-tags".
 func BuildSetting(key string) string {
 	if info, ok := debug.ReadBuildInfo(); ok {

@@ -28,6 +28,8 @@ type Pool struct {
 	ExplainBy time.Time
 	// StopAtFailure ends a job at its lowest failing seed.
 	StopAtFailure bool
+	// Enough, if set, is asked after each batch whether its job should end.
+	Enough func(*Job) bool
 	// Log, if set, receives what -v prints.
 	Log func(line string)
 	// Found, if set, is called when a job has a new cause, or more to say of one.
@@ -203,6 +205,9 @@ func (p *Pool) runBatch(ctx context.Context, s *slot, t task) error {
 	}
 	if p.StopAtFailure && j.Sweep.Failed > 0 {
 		j.dropAfter(j.Sweep.ByFirstSeed()[0].Seeds[0])
+	}
+	if p.Enough != nil && p.Enough(j) {
+		j.waiting = nil
 	}
 	return nil
 }

@@ -81,6 +81,14 @@ func (k *Kernel) FailHere(property, message string) {
 	}
 }
 
+// FailAt is Fail, for what was raised earlier, at a place and on these stacks.
+func (k *Kernel) FailAt(property, message, place string, stacks ...Stack) {
+	if k.failure == nil {
+		k.Fail(property, message)
+		k.failure.Place, k.failure.Stacks = place, stacks
+	}
+}
+
 // Failed reports whether the run has failed.
 func (k *Kernel) Failed() bool { return k.failure != nil }
 

@@ -109,8 +109,7 @@ func (k *Kernel) failLeak(verdict string, tasks []*Task, open []*Resource) {
 	if more := len(tasks) + len(open) - len(lines); more > 0 {
 		message += fmt.Sprintf("\n  and %d more", more)
 	}
-	k.Fail(PropertyLeak, message)
-	k.failure.Place, k.failure.Stacks = places[0], stacks
+	k.FailAt(PropertyLeak, message, places[0], stacks...)
 	k.wantStacks(tasks)
 }
 

@@ -70,7 +70,7 @@ func plumbing(function, file string) bool {
 		return false
 	}
 	for _, prefix := range []string{
-		"runtime.", "iter.", "internal/", module.Path + "/internal/sim/kernel.", module.Path + "/internal/sim/world.",
+		"runtime.", "iter.", "testing.", "internal/", module.Path + "/internal/sim/kernel.", module.Path + "/internal/sim/world.",
 		module.Path + "/internal/sim/race.", module.Path + "/internal/sim/native.", module.Path + "/internal/sim/linux.",
 		module.Path + "/detsim/simtest.",
 		module.Path + "/internal/explore.", module.Path + "/internal/explain.", module.Path + "/internal/explore/existing.",

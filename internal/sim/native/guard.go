@@ -1,6 +1,7 @@
 package native
 
 import (
+	"net/netip"
 	"runtime"
 
 	"github.com/dst/dst/internal/sim/kernel"
@@ -11,6 +12,11 @@ import (
 // escape fails the run before the operation happens.
 func escape(op, target string) {
 	k := sim.k
+	if p := currentProcess(); p.watcher != nil {
+		if to, err := netip.ParseAddrPort(target); err == nil && !to.Addr().IsUnspecified() && to.Addr() != netip.MustParseAddr("127.0.0.1") {
+			p.pretend("uses the address " + target)
+		}
+	}
 	if sim.options.AllowRealIO || k.Describing() || currentProcess().serves(op) || fromTesting() {
 		return
 	}

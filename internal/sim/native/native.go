@@ -44,6 +44,8 @@ type Options struct {
 	AllowRealIO bool
 	// FreshGlobals gives each boot of a plain host its own package-level variables.
 	FreshGlobals bool
+	// Eager preempts goroutines in more runs, for a test that has no other faults.
+	Eager bool
 }
 
 // simulation is the state of one run. It is the kernel's Bridge.

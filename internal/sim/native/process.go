@@ -1,7 +1,6 @@
 package native
 
 import (
-	"cmp"
 	"fmt"
 	"log"
 	"log/slog"
@@ -25,9 +24,8 @@ type process struct {
 	globals *globals.Set // nil if it has only the real ones
 	// ownGlobals says that it shares no variable of code outside the standard library.
 	ownGlobals bool
-	slowness   *slowness // nil unless this run slows the host
-	// standIn is the first thing for which it was given a stand-in, if any.
-	standIn string
+	slowness   *slowness   // nil unless this run slows the host
+	watcher    TestWatcher // nil unless it is a test binary
 
 	pools      pools
 	coroutines []unsafe.Pointer // of iter.Pull; some may have ended
@@ -51,7 +49,11 @@ func (s *simulation) processOf(proc *kernel.Proc) *process {
 	return p
 }
 
-func (p *process) pretend(what string) { p.standIn = cmp.Or(p.standIn, what) }
+func (p *process) pretend(what string) {
+	if p.watcher != nil {
+		p.watcher.StandIn(what)
+	}
+}
 
 func currentProcess() *process {
 	s := sim
@@ -96,6 +98,9 @@ func exit(code int) {
 	if p == sim.test {
 		k.FailHere(kernel.PropertyExit, fmt.Sprintf("the test itself called os.Exit(%d); only a host may", code))
 	} else {
+		if p.watcher != nil {
+			p.watcher.Exiting(code)
+		}
 		p.boot.Exit(code)
 	}
 	k.Exit()

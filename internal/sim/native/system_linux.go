@@ -63,7 +63,10 @@ func useSystem() {
 		Environ: func() *[]string { return &currentProcess().environ },
 		Signals: func() abi.Signals { return currentProcess().os.Signals() },
 	}
-	if test := sim.test; !sim.options.AllowRealIO {
+}
+
+func simulateTestsNetwork() {
+	if test := sim.test; test.scope == abi.ScopeNone && !sim.options.AllowRealIO {
 		test.system = system{scope: abi.ScopeNetwork, os: linux.New(test.boot, linux.Config{})}
 		FreshNetworkGlobals()
 	}
@@ -72,17 +75,21 @@ func useSystem() {
 // Program returns what runs c as a process. From this call on, the test's own
 // host has simulated sockets and names too.
 func (c Command) Program() world.Program {
-	useSystem()
+	scope := globals.Explored
+	if useSystem(); c.Test == nil {
+		scope = globals.Process
+		simulateTestsNetwork()
+	}
 	prepare := func(b *world.Boot) {
 		p := sim.processOf(b.Proc)
 		p.system = system{
 			scope: abi.ScopeProcess, environ: slices.Clone(c.Environ), locals: map[string]*any{},
 			os: linux.New(b, linux.Config{Args: c.Args, Dir: c.Dir}),
 		}
-		b.Signal = p.os.Signal
+		b.Signal, p.watcher = p.os.Signal, c.Test
 	}
 	return world.Program{Prepare: prepare, Main: func(*world.Boot) error {
-		FreshGlobals(globals.Process, func() {
+		FreshGlobals(scope, func() {
 			*Global(&os.Args) = slices.Clone(c.Args)
 			*Global(&os.Stdin) = os.NewFile(uintptr(syscall.Stdin), "/dev/stdin")
 			*Global(&os.Stdout) = os.NewFile(uintptr(syscall.Stdout), "/dev/stdout")
@@ -168,6 +175,9 @@ func pollerOf(fd int) (abi.Poller, uintptr) {
 
 func lookUpHost(ctx any, name string) (addresses []string, err error) {
 	ips, err := currentProcess().boot.Host.NIC().LookUp(ctx.(context.Context), name)
+	if err != nil {
+		currentProcess().pretend("looks up the name " + name)
+	}
 	for _, ip := range ips {
 		addresses = append(addresses, ip.String())
 	}

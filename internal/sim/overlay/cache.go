@@ -94,18 +94,27 @@ func merge(ours, users, dir string) (string, error) {
 		}
 		return filepath.Join(dir, name)
 	}
-	merged, err := readManifest(ours)
-	if err != nil {
-		return "", err
-	}
 	extra, err := readManifest(resolve(users))
 	if err != nil {
 		return "", err
 	}
+	resolved := manifest{Replace: map[string]string{}}
 	for name, replacement := range extra.Replace {
-		name, replacement = resolve(name), resolve(replacement)
+		resolved.Replace[resolve(name)] = resolve(replacement)
+	}
+	return extend(ours, resolved, users)
+}
+
+// extend returns the path of a manifest that holds ours and extra, which has a title
+// for errors.
+func extend(ours string, extra manifest, title string) (string, error) {
+	merged, err := readManifest(ours)
+	if err != nil {
+		return "", err
+	}
+	for name, replacement := range extra.Replace {
 		if existing, ok := merged.Replace[name]; ok && existing != replacement {
-			return "", fmt.Errorf("overlay %s replaces %s, which native mode must replace itself", users, name)
+			return "", fmt.Errorf("overlay %s replaces %s, which native mode must replace itself", title, name)
 		}
 		merged.Replace[name] = replacement
 	}

@@ -120,3 +120,14 @@ func joinQuoted(words []string) (string, error) {
 	}
 	return strings.Join(quoted, " "), nil
 }
+
+// GoTestFlag reports whether go test has a flag of this name, and whether it stands
+// without a value.
+func GoTestFlag(name string) (exists, isBool bool) {
+	isBool = slices.Contains(boolFlags, name)
+	return isBool || slices.Contains(valueFlags, name), isBool
+}
+
+// ListFlags returns those of the arguments that decide which packages and files a
+// build has, for go list.
+func ListFlags(args []string) []string { return pick(args, "C", "mod", "modfile", "tags", "race") }

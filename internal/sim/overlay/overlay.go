@@ -89,14 +89,19 @@ func Prepare(ctx context.Context, args []string, defaultPattern string) (Build, 
 // Command returns "go verb args..." in native mode, for a verb that takes build
 // flags. Cancelling ctx interrupts it.
 func Command(ctx context.Context, verb string, args []string) (*exec.Cmd, error) {
-	dir, rest := cutFlag(args, "C")
-	if dir != "" && flagName(args[0]) != "C" {
+	if dir, _ := cutFlag(args, "C"); dir != "" && flagName(args[0]) != "C" {
 		return nil, errors.New("-C must be the first flag")
 	}
 	b, err := Prepare(ctx, args, ".")
 	if err != nil {
 		return nil, err
 	}
+	return b.Command(ctx, verb, args), nil
+}
+
+// Command is like the function, for a build that has been prepared.
+func (b Build) Command(ctx context.Context, verb string, args []string) *exec.Cmd {
+	dir, rest := cutFlag(args, "C")
 	line := []string{verb}
 	if dir != "" {
 		line = append(line, "-C", dir)
@@ -108,5 +113,20 @@ func Command(ctx context.Context, verb string, args []string) (*exec.Cmd, error)
 	cmd := exec.CommandContext(ctx, filepath.Join(b.GOROOT, "bin", "go"), append(line, rest...)...)
 	cmd.Env = append(os.Environ(), b.pin()...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	return cmd, nil
+	return cmd
+}
+
+// AddFiles puts each text at its path, for the build alone.
+func (b *Build) AddFiles(texts map[string]string) error {
+	dir := filepath.Join(filepath.Dir(b.Overlay), "added")
+	added := manifest{Replace: map[string]string{}}
+	for path, text := range texts {
+		added.Replace[path] = filepath.Join(dir, shortHash([]byte(text))+".go")
+		if err := writeAtomically(added.Replace[path], []byte(text)); err != nil {
+			return err
+		}
+	}
+	merged, err := extend(b.Overlay, added, "of added files")
+	b.Overlay = merged
+	return err
 }

@@ -47,6 +47,7 @@ func (f *File) ReadDir(take func(e Entry, next int64) bool) error {
 }
 
 func (d *Device) list(dir *inode) []Entry {
+	d.copyAllUp(dir)
 	listing := []Entry{{".", dir.id, fs.ModeDir}, {"..", cmp.Or(dir.place.dir, dir).id, fs.ModeDir}}
 	names, salt := dir.names(), d.kernel.Stream("directory order", d.host.Name)
 	hash := func(name string) uint64 {

@@ -98,12 +98,18 @@ func (d *Device) install(name string, f imageFile) error {
 	default:
 		d.release(t.take())
 	}
+	d.place(t.slot, f)
+	return nil
+}
+
+// place fills an empty slot, with no time taken and no fault.
+func (d *Device) place(at slot, f imageFile) *inode {
 	n := d.newInode(f.mode)
-	if t.put(n); n.isSymlink() {
+	if at.put(n); n.isSymlink() {
 		n.target = string(f.data)
 	} else {
 		n.data.borrow(f.data)
 	}
 	d.recount(n)
-	return nil
+	return n
 }

@@ -22,6 +22,7 @@ type inode struct {
 	links, opens, moves int
 
 	entries map[string]*inode // of a directory
+	lower   *lowerDir
 	subdirs int
 	target  string // of a symbolic link
 

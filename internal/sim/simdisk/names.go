@@ -159,7 +159,7 @@ func (p *Process) rmdir(path Path) error {
 
 func (d *Device) remove(at slot) error {
 	n := at.dir.entries[at.name]
-	if len(n.entries) > 0 {
+	if d.copyAllUp(n); len(n.entries) > 0 {
 		return syscall.ENOTEMPTY
 	}
 	err := d.metadataError()

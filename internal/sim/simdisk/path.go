@@ -87,7 +87,7 @@ func (p *Process) Missing(path Path) (absolute string, missing bool) {
 	if p.format(); checkPath(path.Name) != nil {
 		return "", false
 	}
-	w := walk{root: p.root}
+	w := walk{Device: p.Device}
 	t, _ := w.from(p.start(path), path.Name, path.lastLink())
 	if t.dir == nil || t.node != nil {
 		return "", false
@@ -99,12 +99,12 @@ func (d *Device) resolveFrom(start *inode, name string, last lastLink) (target, 
 	if err := checkPath(name); err != nil {
 		return target{}, err
 	}
-	w := walk{root: d.root}
+	w := walk{Device: d}
 	return w.from(start, name, last)
 }
 
 type walk struct {
-	root     *inode
+	*Device
 	symlinks int
 	// beyond is what is left of the path if a directory on the way is missing.
 	beyond string
@@ -132,6 +132,7 @@ func (w *walk) from(start *inode, path string, last lastLink) (target, error) {
 		}
 		t = target{slot: slot{t.node, name}, node: t.node}
 		if !t.special() {
+			w.copyUp(t.dir, name)
 			t.node = t.dir.entries[name]
 		} else if name == ".." && t.dir != w.root {
 			t.node = t.dir.place.dir

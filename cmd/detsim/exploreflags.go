@@ -1,0 +1,149 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dst/dst/internal/explore/existing"
+	"github.com/dst/dst/internal/explore/flags"
+	"github.com/dst/dst/internal/sim/overlay"
+)
+
+const exploreUsage = `Usage: detsim explore [flags] [packages]
+
+Runs the packages' tests, unedited, each as a simulated process under many seeds.
+It also takes go test's flags, such as -run, -race, -short and -v, the flags of
+any simulation, and the packages' own.
+
+`
+
+// exploreFlags are the simulation's flags that the usage shows.
+var exploreFlags = map[string]string{
+	flags.Seed:    "run this `seed`: a decimal or 0x number, or random",
+	flags.Seeds:   "run this `many` seeds of each test (default 100)",
+	flags.Budget:  "real `time` that all tests share, in place of a number of seeds",
+	flags.Report:  "write a report with each failure's timeline to this `directory`",
+	flags.Workers: "run this `many` seeds at once (default: one for each core)",
+}
+
+// notForExplore are go test's flags that have no meaning in a simulation.
+var notForExplore = []string{"bench", "fuzz", "cpu", "parallel"}
+
+type exploreOptions struct {
+	flags.Values
+	existing.Request
+	packages []string
+	// goFlags are for the go command, and simulationFlags for the test binaries.
+	goFlags, simulationFlags []string
+}
+
+func (o *exploreOptions) flagSet() *flag.FlagSet {
+	set := flag.NewFlagSet("detsim explore", flag.ContinueOnError)
+	for name, usage := range exploreFlags {
+		o.Bind(set, name, usage)
+	}
+	set.Bool(flags.Leaks, false, "fail a test that leaves goroutines, connections or files behind")
+	set.Func("faults", "also inject the faults that match these comma-separated `patterns`, such as disk/*", func(text string) error {
+		o.Faults = append(o.Faults, strings.Split(text, ",")...)
+		return nil
+	})
+	return set
+}
+
+func parseExplore(args []string) (*exploreOptions, error) {
+	o := new(exploreOptions)
+	set := o.flagSet()
+	var own []string
+	for len(args) > 0 {
+		word := args[0]
+		if args = args[1:]; !strings.HasPrefix(word, "-") {
+			o.packages = append(o.packages, word)
+			continue
+		}
+		if word == "--" || word == "-args" {
+			o.Args = append(o.Args, args...)
+			break
+		}
+		name, value, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		name = strings.TrimPrefix(name, "test.")
+		short := strings.TrimPrefix(name, flags.Prefix)
+		ours, oursIsBool := flags.Describe(short)
+		gos, gosIsBool := overlay.GoTestFlag(name)
+		if takesValue := ours && !oursIsBool || gos && !gosIsBool || name == "faults"; takesValue && !hasValue {
+			if len(args) == 0 {
+				return nil, fmt.Errorf("%s needs a value", word)
+			}
+			value, hasValue, args = args[0], true, args[1:]
+		}
+		if name == "run" {
+			value, o.Subtests = cutSubtests(value)
+		}
+		if hasValue {
+			value = "=" + value
+		}
+		if set.Lookup(short) != nil || name == "h" || name == "help" {
+			own = append(own, "-"+short+value)
+		}
+		switch {
+		case slices.Contains(notForExplore, name):
+			return nil, fmt.Errorf("-%s does not apply to a simulation", name)
+		case name == "faults":
+		case name == "C":
+			o.goFlags = slices.Insert(o.goFlags, 0, "-C"+value)
+		case gos:
+			o.goFlags = append(o.goFlags, "-"+name+value)
+		case ours:
+			o.simulationFlags = append(o.simulationFlags, "-"+flags.Prefix+short+value)
+		default:
+			o.Args = append(o.Args, word)
+		}
+	}
+	if err := parseFlags(set, exploreUsage, own); err != nil {
+		return nil, err
+	}
+	if strings.Contains(o.Subtests, "/") && strings.Contains(o.Subtests, "|") {
+		return nil, errors.New("-run may name the subtests of only one alternative; run the others apart")
+	}
+	if len(o.packages) == 0 {
+		o.packages = []string{"."}
+	}
+	return o, nil
+}
+
+// cutSubtests splits -run's pattern at its first slash outside brackets.
+func cutSubtests(pattern string) (tests, subtests string) {
+	depth := 0
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '(' || c == '[':
+			depth++
+		case c == ')' || c == ']':
+			depth--
+		case c == '/' && depth == 0:
+			return pattern[:i], pattern[i+1:]
+		}
+	}
+	return pattern, ""
+}
+
+// testFlags are what each of so many test binaries is given.
+func (o *exploreOptions) testFlags(binaries int) []string {
+	var words []string
+	cores := runtime.GOMAXPROCS(0)
+	if flags.FromEnvironment(flags.Workers) == "" {
+		words = append(words, flags.Full(flags.Workers, fmt.Sprint(cores)))
+	}
+	words = append(words, o.simulationFlags...)
+	if rounds := (binaries + cores - 1) / cores; o.Budget > 0 && rounds > 1 {
+		// The go command runs one binary for each core at a time.
+		words = append(words, flags.Full(flags.Budget, (o.Budget/time.Duration(rounds)).String()))
+	}
+	return words
+}

@@ -1,0 +1,69 @@
+// Package existing is "detsim explore": it runs tests that know nothing of the
+// simulator, each as a simulated process, under many seeds.
+//
+// The command links this package into each test binary, and hands it a [Request].
+// The patched package testing then lets it replace every test with a simulation.
+// The process in that simulation is the binary's own main function, with -test.run
+// set to the one test. So TestMain, subtests and clean-ups are package testing's own.
+package existing
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+)
+
+// RequestVariable holds a Request as JSON.
+const RequestVariable = "DETSIM_EXPLORE"
+
+// Request is what the command asks of a test binary, beyond the usual flags.
+type Request struct {
+	// Results is the file to which each test appends its [Result].
+	Results string
+	// Subtests is what follows the first slash of -run.
+	Subtests string
+	// Args are the package's own flags.
+	Args []string
+	// Faults are patterns of the faults to inject, besides slow goroutines.
+	Faults []string
+	// Command begins a replay command. A package and flags follow.
+	Command []string
+}
+
+// Result is what exploring one test came to.
+type Result struct {
+	Package, Test string
+	Seeds, Failed uint64
+	// Causes name the ways in which it failed, each with its seeds.
+	Causes []string
+	// Skipped says that the test skipped itself.
+	Skipped bool
+	// NotExplored is the reason, if it neither passed nor failed.
+	NotExplored string
+}
+
+// appendTo makes one write, since several test binaries share the file.
+func (r Result) appendTo(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(file).Encode(r), file.Close())
+}
+
+// ReadResults returns what the tests have appended to a file.
+func ReadResults(path string) (results []Result, err error) {
+	text, err := os.ReadFile(path)
+	for decoder := json.NewDecoder(bytes.NewReader(text)); err == nil; {
+		var r Result
+		if err = decoder.Decode(&r); err == nil {
+			results = append(results, r)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return results, err
+}

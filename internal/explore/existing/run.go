@@ -1,0 +1,106 @@
+package existing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/native"
+	"github.com/dst/dst/internal/sim/world"
+)
+
+// shownLines bounds the output in a failure's message.
+const shownLines = 60
+
+// run follows one seed of one test, and gives the verdict that go test would.
+type run struct {
+	kernel *kernel.Kernel
+	host   *world.Host
+	test   string
+
+	began, ended, exited, skipped bool
+	// baseline excuses what init functions and TestMain started.
+	baseline kernel.Baseline
+	lastLog  string
+	// The first failure was raised on this stack, after logging this line.
+	failedAt, failedWith string
+	standIn              string
+}
+
+// start is the function of the simulation's own host.
+func (r *run) start(w *world.World, command native.Command) {
+	host, err := w.AddProgram(hostName, command.Program())
+	if err == nil {
+		r.host, err = host, furnish(r.kernel, host)
+	}
+	if err != nil {
+		r.kernel.Fail(kernel.PropertySetting, err.Error())
+		return
+	}
+	host.KeepDown()
+	if exit := host.Wait(); exit.Status != 0 {
+		r.kernel.Fail(kernel.PropertyExit, r.output(exit.String()))
+	}
+}
+
+func (r *run) Begin() { r.began, r.baseline = true, r.kernel.Baseline() }
+
+func (r *run) End() { r.ended = true }
+
+func (r *run) Log(test, text string) {
+	r.lastLog = strings.TrimSpace(text)
+	if r.kernel.Recording() {
+		r.kernel.Note(kernel.Event{Kind: kernel.KindLog, Host: r.host.ID, Peer: kernel.NoHost}, test+": "+r.lastLog)
+	}
+}
+
+// Fail lets the test go on, as go test does. It may also hear of a test that the
+// subject runs itself, to see it fail.
+func (r *run) Fail(test string) {
+	if test == r.test && r.failedAt == "" {
+		r.failedAt, r.failedWith = kernel.Callers(), r.lastLog
+	}
+}
+
+func (r *run) Skip(test string) { r.skipped = r.skipped || test == r.test }
+
+func (r *run) StandIn(what string) { r.standIn = cmp.Or(r.standIn, what) }
+
+func (r *run) Exiting(status int) {
+	switch r.exited = true; {
+	case status != 0:
+		r.fail(fmt.Sprint("exit status ", status))
+	case r.began && !r.ended:
+		r.kernel.FailHere(kernel.PropertyExit, "the test called os.Exit(0) before it had ended")
+	case r.failedAt != "":
+		r.fail("the test failed, although TestMain exits with 0")
+	case r.began && !r.skipped:
+		r.kernel.FailIfLeaked(r.baseline, "the test ended")
+	}
+}
+
+func (r *run) fail(otherwise string) {
+	k := r.kernel
+	if r.failedAt == "" {
+		k.FailHere(kernel.PropertyAssertion, r.output(otherwise))
+		return
+	}
+	// Package testing has blamed the caller of any helper. A bare Fail logs nothing.
+	place, _, _ := strings.Cut(r.failedWith, ": ")
+	if !strings.Contains(r.failedAt, place+"\n") || place == "" {
+		place, r.failedWith = "", r.test+" failed"
+	}
+	headline, _, _ := strings.Cut(r.failedWith, "\n")
+	k.FailAt(kernel.PropertyAssertion, r.output(headline), place, kernel.Stack{Host: hostName, Task: r.test, State: "running", Frames: r.failedAt})
+}
+
+// output is a headline, and then the end of what the binary has printed.
+func (r *run) output(headline string) string {
+	lines := slices.DeleteFunc(r.host.Output.Lines(), func(line string) bool { return line == "FAIL" || line == "PASS" })
+	if cut := len(lines) - shownLines; cut > 0 {
+		lines = append([]string{fmt.Sprintf("(%d earlier lines; add -v to the replay command to see them)", cut)}, lines[cut:]...)
+	}
+	return strings.Join(append([]string{headline}, lines...), "\n")
+}
