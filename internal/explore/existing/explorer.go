@@ -71,8 +71,8 @@ func (e *explorer) TakeOver(names []string) {
 	e.waiting, e.began = names, time.Now()
 }
 
-func (e *explorer) Explore(t *testing.T, main func()) {
-	t.Helper()
+func (e *explorer) Explore(test *testing.T, main func()) {
+	t := unplaced{test}
 	e.waiting = e.waiting[slices.Index(e.waiting, t.Name())+1:]
 	options := explore.DefaultOptions()
 	options.TimeLimit, options.Buggify.Active = timeLimit, 0.5
@@ -114,8 +114,7 @@ func (e *explorer) command(test, date string, words []string) string {
 const notExplored = "not explored: "
 
 // judge sets aside a test that the simulator cannot run, and notes the result.
-func (e *explorer) judge(t *testing.T, s *report.Sweep, skip string) string {
-	t.Helper()
+func (e *explorer) judge(t unplaced, s *report.Sweep, skip string) string {
 	if len(s.Causes) == 1 && s.Causes[0].Property == kernel.PropertyHang {
 		s.Causes, s.Failed, s.Skipped = nil, 0, s.Seeds
 		skip = notExplored + "one seed took longer than " + flags.Shortest(flags.SeedTimeout) + " allows"

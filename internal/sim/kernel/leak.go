@@ -100,7 +100,7 @@ func (k *Kernel) failLeak(verdict string, tasks []*Task, open []*Resource) {
 	for _, r := range open[:min(len(open), shownLeaks)] {
 		places = append(places, r.openedAt.place())
 		lines = append(lines, fmt.Sprintf("%s, opened by %s at %s", r.name(), r.proc.Host.Name, r.openedAt.place()))
-		stacks = append(stacks, Stack{Host: r.proc.Host.Name, Task: r.name(), State: "opened here", Frames: r.openedAt.String()})
+		stacks = append(stacks, Stack{Host: r.proc.Host.Name, Task: r.name(), State: "opened here", Frames: r.openedAt.fromEntry().String()})
 	}
 	message := lines[0] + ": " + verdict
 	if len(lines) > 1 {

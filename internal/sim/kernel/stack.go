@@ -46,6 +46,20 @@ func (s callStack) String() string {
 	return b.String()
 }
 
+// fromEntry cuts off what the standard library did, but for the call into it.
+func (s callStack) fromEntry() callStack {
+	entry := 0
+	for i := range s {
+		for f := range s[i : i+1].frames() {
+			if !inLibrary(f) {
+				return s[entry:]
+			}
+			entry = i
+		}
+	}
+	return s
+}
+
 // place is the innermost line outside the standard library or, failing that, the
 // outermost line within it.
 func (s callStack) place() string {
@@ -68,6 +82,9 @@ func inLibrary(f runtime.Frame) bool {
 func plumbing(function, file string) bool {
 	if strings.Contains(file, "_test.go") {
 		return false
+	}
+	if strings.Contains(function, ".detsim") || strings.Contains(function, ".Detsim") { // the overlay's
+		return true
 	}
 	for _, prefix := range []string{
 		"runtime.", "iter.", "testing.", "internal/", module.Path + "/internal/sim/kernel.", module.Path + "/internal/sim/world.",
