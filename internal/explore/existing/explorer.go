@@ -75,7 +75,7 @@ func (e *explorer) Explore(test *testing.T, main func()) {
 	t := unplaced{test}
 	e.waiting = e.waiting[slices.Index(e.waiting, t.Name())+1:]
 	options := explore.DefaultOptions()
-	options.TimeLimit, options.Buggify.Active = timeLimit, 0.5
+	options.TimeLimit, options.Buggify.Active = timeLimit, 0.75
 	options.Enabled, options.Only = e.Faults, append([]string{"scheduler/*"}, e.Faults...)
 	options.Settings[settingDate] = time.Now().UTC().Format(time.DateOnly)
 	options.Survey = &explore.Survey{

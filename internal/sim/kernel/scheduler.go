@@ -202,6 +202,9 @@ func (k *Kernel) shutDown() {
 	}
 }
 
+// NextTimer is when the next timer is due, or Never.
+func (k *Kernel) NextTimer() time.Duration { return k.timers.next() }
+
 // After returns the time d from now, saturating at Never.
 func (k *Kernel) After(d time.Duration) time.Duration {
 	return k.now + min(max(d, 0), Never-k.now)

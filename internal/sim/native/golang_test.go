@@ -118,6 +118,7 @@ func TestEachOperationIsASwitchPoint(t *testing.T) {
 		"atomic method":         func() func() { return func() { new(atomic.Pointer[int]).Load() } },
 		"embedded atomic":       func() func() { return func() { new(struct{ atomic.Value }).Store(1) } },
 		"atomic's method value": func() func() { load := new(atomic.Bool).Load; return func() { load() } },
+		"Timer.Stop":            func() func() { timer := time.NewTimer(time.Hour); return func() { timer.Stop() } },
 		"Sleep(0)":              func() func() { return func() { time.Sleep(0) } },
 	} {
 		assert.Len(t, outcomes(t, func() bool {

@@ -21,7 +21,8 @@ type slowness struct {
 	trigger *kernel.Trigger
 	// One switch point in stride is an opportunity, so that the first stall comes
 	// early in some runs and late in others.
-	stride, passed int
+	stride, passed uint64
+	salt           kernel.Rand
 	// paidAt is when the stalls so far will have been paid out of the budget.
 	paidAt time.Duration
 }
@@ -31,7 +32,7 @@ func (s *simulation) slownessOf(h *kernel.Host) *slowness {
 	if !known {
 		if trigger := s.k.Trigger(slowSite, h, nil); trigger != nil {
 			r := s.k.Stream("slowness")
-			slow = &slowness{trigger: trigger, stride: []int{1, 1, 7, 127}[r.IntN(4)]}
+			slow = &slowness{trigger: trigger, stride: []uint64{1, 1, 4, 16, 128}[r.IntN(5)], salt: r}
 		}
 		s.slow[h] = slow
 	}
@@ -41,11 +42,16 @@ func (s *simulation) slownessOf(h *kernel.Host) *slowness {
 func (s *slowness) mayStall(at *callSite) {
 	const price = time.Second / stallBudget
 	k := sim.k
-	if s.passed++; s.passed%s.stride != 0 || s.paidAt > k.Now()+time.Second-maxStall*price || !s.trigger.Fire() {
+	s.passed++
+	if draw := s.salt.Split(s.passed); draw.Uint64()%s.stride != 0 || s.paidAt > k.Now()+time.Second-maxStall*price || !s.trigger.Fire() {
 		return
 	}
 	r := s.trigger.Detail()
 	d := kernel.RoundDown(r.Spread(minStall, maxStall))
+	// Waking in the very instant of a timer lets the two interleave.
+	if gap := k.NextTimer() - k.Now(); gap > 0 && gap <= maxStall && r.IntN(3) == 0 {
+		d = gap
+	}
 	s.paidAt = max(s.paidAt, k.Now()) + d*price
 	k.Stall(&at.point, d)
 }

@@ -2,6 +2,9 @@ package native
 
 import "unsafe"
 
+// switchOdds gives, for each way of switching, the switch points for each switch.
+var switchOdds = map[string]int{"never": 0, "rarely": 32, "sometimes": 8, "often": 3}
+
 // chooseStrategy draws the run's way of interleaving. The first choice of each
 // setting is the one that a failure shrinks toward.
 func (s *simulation) chooseStrategy() {
@@ -9,7 +12,11 @@ func (s *simulation) chooseStrategy() {
 	if k.Choice("scheduler", []string{"uniform", "pct"}) == 1 {
 		k.UsePriorities([]int{1000, 100, 10}[k.Choice("scheduler.drop-period", []string{"1000", "100", "10"})])
 	}
-	s.switchOdds = []int{0, 0, 32, 3}[k.Choice("switching", []string{"never", "never", "rarely", "often"})]
+	choices := []string{"never", "never", "rarely", "often"}
+	if s.options.Eager {
+		choices = []string{"never", "rarely", "rarely", "sometimes", "sometimes", "often", "often", "often"}
+	}
+	s.switchOdds = switchOdds[choices[k.Choice("switching", choices)]]
 	s.switches = k.Stream("switches")
 	*rt.ChannelOps = 0
 }
@@ -75,14 +82,18 @@ func channelOp(pc uintptr) {
 
 // poll counts a look at something that only time or another goroutine changes.
 func poll(pc uintptr) {
-	if t := switchableAt(callerAt(pc)); t != nil {
-		t.compute(1)
+	at := callerAt(pc)
+	// A switch here would change nothing that the task sees, but being slow may.
+	if t := switchableAt(at); t != nil && t.compute(1) && sim.switchOdds != 0 && currentProcess().ownGlobals {
+		pass(at, false)
 	}
 }
 
-func maySwitch(at *callSite) {
+func maySwitch(at *callSite) { pass(at, sim.switches.IntN(sim.switchOdds) == 0) }
+
+func pass(at *callSite, preempt bool) {
 	s := sim
-	s.k.Preempt(&at.point, s.switches.IntN(s.switchOdds) == 0)
+	s.k.Preempt(&at.point, preempt)
 	if slow := currentProcess().slowness; slow != nil && !s.k.Announcing() {
 		slow.mayStall(at)
 	}

@@ -50,14 +50,15 @@ func schedulerHooks() []hook {
 }
 
 func timeHooks() []hook {
+	const switchPoint = `if getg().detsim { DetsimHooks.SwitchPoint(nil, sys.GetCallerPC()) }; `
 	return in("runtime",
 		addFields("timer", `detsim unsafe.Pointer`),
 		before("time_runtimeNow", `if getg().detsim { DetsimHooks.Poll(sys.GetCallerPC()); return detsimNow() }`),
 		before("time_runtimeNano", `if getg().detsim { DetsimHooks.Poll(sys.GetCallerPC()); return detsimNano() }`),
 		before("timeSleep", `if getg().detsim { DetsimHooks.Sleep($ns, sys.GetCallerPC()); return }`),
 		before("newTimer", `if getg().detsim { return detsimNewTimer($when, $period, $f, $arg, $c) }`),
-		before("stopTimer", `if $t.detsim != nil { return detsimStopTimer($t) }`),
-		before("resetTimer", `if getg().detsim { return detsimResetTimer($t, $when, $period) }; $t.detsim = nil`),
+		before("stopTimer", switchPoint+`if $t.detsim != nil { return detsimStopTimer($t) }`),
+		before("resetTimer", switchPoint+`if getg().detsim { return detsimResetTimer($t, $when, $period) }; $t.detsim = nil`),
 		before("timer.maybeRunChan", `if $t.detsim != nil { detsimPollTimer($t.detsim); return }`),
 		before("blockTimerChan", `if $c.timer.detsim != nil { return }`),
 		before("unblockTimerChan", `if $c.timer.detsim != nil { return }`),
