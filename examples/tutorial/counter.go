@@ -1,5 +1,5 @@
 // Package ticket hands out numbered tickets, and never the same one twice.
-// It is the system that docs/tutorial.md builds.
+// It is docs/tutorial.md's program, written against detsim.Env.
 package ticket
 
 import (

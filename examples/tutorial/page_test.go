@@ -1,10 +1,7 @@
 package ticket
 
 import (
-	"encoding/json"
-	"os"
-	"path/filepath"
-	"strings"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,38 +10,21 @@ import (
 	"github.com/dst/dst/examples/internal/page"
 )
 
-const tutorial = "../../docs/tutorial.md"
+const (
+	tutorial = "../../docs/tutorial.md"
+	program  = "../ticket/main.go"
+)
 
-// withBug is counter.go as it was before the tutorial's fix.
-func withBug(t *testing.T) string {
-	var before, after string
-	for line := range strings.Lines(page.Blocks(t, tutorial, "diff")[0]) {
-		if line[0] != '+' {
-			before += line[1:]
-		}
-		if line[0] != '-' {
-			after += line[1:]
-		}
-	}
-	fixed := page.Read(t, "counter.go")
-	require.Contains(t, fixed, after)
-	return strings.Replace(fixed, after, before, 1)
-}
-
-// plantBug returns the flag that builds this package with the bug.
-func plantBug(t *testing.T) string {
-	dir := t.TempDir()
-	source, overlay := filepath.Join(dir, "counter.go"), filepath.Join(dir, "overlay.json")
-	replace, err := json.Marshal(map[string]map[string]string{"Replace": {"counter.go": source}})
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(source, []byte(withBug(t)), 0o666))
-	require.NoError(t, os.WriteFile(overlay, replace, 0o666))
-	return "-overlay=" + overlay
+// fixes are the tutorial's, of the program and of counter.go.
+func fixes(t *testing.T) (ofProgram, ofCounter string) {
+	diffs := page.Blocks(t, tutorial, "diff")
+	return diffs[0], diffs[1]
 }
 
 func TestThePageShowsTheseFiles(t *testing.T) {
-	code := withBug(t)
-	for _, name := range []string{"server.go", "server_test.go", "http.go", "http_test.go"} {
+	fix, _ := fixes(t)
+	code := page.Without(t, program, fix)
+	for _, name := range []string{"../ticket/main_test.go", "server.go", "server_test.go"} {
 		code += page.Read(t, name)
 	}
 	for _, block := range page.Blocks(t, tutorial, "go") {
@@ -52,19 +32,21 @@ func TestThePageShowsTheseFiles(t *testing.T) {
 	}
 }
 
-func TestTheBugIsFound(t *testing.T) {
-	// Naming a seed leaves out the saved failure.
-	output := page.Fails(t, "test", plantBug(t), "-run=^TestTickets$", "-seed=1", "-seeds=100")
+func TestTheProgramsBugIsFound(t *testing.T) {
+	if simtest.RequireNative(t); runtime.GOOS != "linux" {
+		t.Skip("processes need Linux")
+	}
+	fix, _ := fixes(t)
+	output := page.Fails(t, "tool", "detsim", "test", page.BuildWithout(t, program, fix), "../ticket")
 	page.RequireAbridged(t, page.Blocks(t, tutorial, "text")[0], output)
 }
 
-func TestTheSavedFailureCatchesTheBug(t *testing.T) {
-	require.Contains(t, page.Fails(t, "test", plantBug(t), "-run=^TestTickets$"), "lost-rename.detsim fails Unique tickets")
-}
-
-func TestTheBugIsFoundOverHTTP(t *testing.T) {
-	simtest.RequireNative(t)
-	output := page.Fails(t, "tool", "detsim", "test", plantBug(t), "-run=^TestHTTP$", "-shrink=0")
+func TestTheBugIsFoundInPlainMode(t *testing.T) {
+	_, fix := fixes(t)
+	bug := page.BuildWithout(t, "counter.go", fix)
+	// Naming a seed leaves out the saved failure.
+	output := page.Fails(t, "test", bug, "-run=^TestTickets$", "-seed=1", "-seeds=100")
 	require.Contains(t, output, "fails Unique tickets")
 	require.Contains(t, output, "the directory was not synced")
+	require.Contains(t, page.Fails(t, "test", bug, "-run=^TestTickets$"), "lost-rename.detsim fails Unique tickets")
 }

@@ -2,8 +2,10 @@
 package page
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -29,6 +31,35 @@ func Blocks(t *testing.T, path, language string) []string {
 	}
 	require.NotEmpty(t, blocks, "%s has no %s block", path, language)
 	return blocks
+}
+
+// Without returns a file's text as it was before the diff, which fixed a bug in it.
+func Without(t *testing.T, file, diff string) string {
+	t.Helper()
+	var before, after string
+	for line := range strings.Lines(diff) {
+		if line[0] != '+' {
+			before += line[1:]
+		}
+		if line[0] != '-' {
+			after += line[1:]
+		}
+	}
+	fixed := Read(t, file)
+	require.Contains(t, fixed, after)
+	return strings.Replace(fixed, after, before, 1)
+}
+
+// BuildWithout returns the go command's flag that builds with that text.
+func BuildWithout(t *testing.T, file, diff string) string {
+	t.Helper()
+	dir := t.TempDir()
+	source, overlay := filepath.Join(dir, filepath.Base(file)), filepath.Join(dir, "overlay.json")
+	replace, err := json.Marshal(map[string]map[string]string{"Replace": {file: source}})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(source, []byte(Without(t, file, diff)), 0o666))
+	require.NoError(t, os.WriteFile(overlay, replace, 0o666))
+	return "-overlay=" + overlay
 }
 
 // Fails runs the go command, which must fail, and returns its output.
