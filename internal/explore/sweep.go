@@ -147,7 +147,7 @@ func (s sweeper) sweepHere(ctx context.Context, result *report.Sweep, l limits) 
 	writeEvents(s.runner, found.last)
 	for i, c := range result.ByFirstSeed() {
 		if !goOn {
-			c.Example = reporter{s.runner}.explain(found.failed)
+			c.Example = reporter(s).explain(found.failed)
 			break
 		}
 		if i < sweep.MaxExplained && ctx.Err() == nil && (l.explanations.IsZero() || time.Now().Before(l.explanations)) {
@@ -159,7 +159,7 @@ func (s sweeper) sweepHere(ctx context.Context, result *report.Sweep, l limits) 
 					s.checkpoint(*result)
 				}
 			}
-			c.Example = reporter{s.runner}.explain(e)
+			c.Example = reporter(s).explain(e)
 			s.checkpoint(*result)
 		}
 	}

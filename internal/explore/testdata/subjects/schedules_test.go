@@ -60,7 +60,8 @@ func concurrencyBug(t *testing.T, bug func(*simtest.T) (a, b func(), ok func() b
 		go func() { a(); done <- true }() // party a
 		go func() { b(); done <- true }() // party b
 		all.Wait()
-		require.True(t, <-done && <-done && ok())
+		<-done
+		require.True(t, <-done && ok())
 	}, simtest.Seeds(2000), simtest.Disable("clock/*"))
 }
 

@@ -110,7 +110,7 @@ func die(t *simtest.T) {
 			time.Sleep(time.Hour)
 		case "overflow":
 			debug.SetMaxStack(1 << 20)
-			recurse()
+			fmt.Println(recurse(1))
 		case "hang":
 			time.Sleep(time.Hour)
 		}
@@ -118,7 +118,12 @@ func die(t *simtest.T) {
 	})
 }
 
-func recurse() int { return recurse() + 1 }
+func recurse(depth int) int {
+	if depth < 0 {
+		return 0
+	}
+	return recurse(depth+1) + 1
+}
 
 func TestDies(t *testing.T) {
 	skipUnlessChosen(t)
