@@ -39,7 +39,9 @@ func (t *T) Run(name string, f func(t *T)) bool {
 	sub.announce("=== RUN ", "")
 
 	var returned, panicked bool
-	t.kernel.Call(sub.Name(), func() {
+	var origin [1]uintptr
+	runtime.Callers(2, origin[:])
+	t.kernel.Call(sub.Name(), origin[0], func() {
 		defer sub.end()
 		defer sub.cleanUp()
 		defer sub.sub.cancel()
