@@ -1,0 +1,93 @@
+//go:build linux
+
+package nats_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dst/dst/detsim/simtest"
+)
+
+// hundredPublishes waits for the cluster to form, and publishes to a new stream.
+func hundredPublishes(t require.TestingT, urls string) {
+	c, err := connect(urls)
+	require.NoError(t, err)
+	defer c.Conn().Close()
+	ignore := func(error) {} // there is no leader yet
+	retry(ignore, c.createStream)
+	for n := range 100 {
+		var sequence uint64
+		retry(ignore, func() (err error) {
+			sequence, err = c.publish(fmt.Sprint("message ", n))
+			return err
+		})
+		require.EqualValues(t, n+1, sequence)
+	}
+}
+
+// BenchmarkHundredPublishes boots three servers and publishes, with no faults.
+// The real run mostly waits, so the figure to compare is cpu-ms/op.
+func BenchmarkHundredPublishes(b *testing.B) {
+	b.Run("simulated", func(b *testing.B) {
+		b.ReportAllocs()
+		start := cpuTime(b)
+		found := simtest.Search(b, func(t *simtest.T) {
+			_, urls := startServers(t, "always")
+			require.Zero(t, t.Process("app", func() { hundredPublishes(t, urls) }).Wait())
+		}, simtest.Seeds(b.N), simtest.Buggify(0, 0))
+		require.Nil(b, found.Failure)
+		spent := cpuTime(b) - start
+		b.ReportMetric(spent.Seconds()*1000/float64(b.N), "cpu-ms/op")
+		b.ReportMetric(found.Simulated.Seconds()/float64(b.N), "simulated-s/op")
+		b.ReportMetric(found.Simulated.Seconds()/spent.Seconds(), "simulated-s/cpu-s")
+	})
+	b.Run("real", func(b *testing.B) {
+		b.ReportAllocs()
+		start := cpuTime(b)
+		for range b.N {
+			onRealServers(b, func(urls string) { hundredPublishes(b, urls) })
+		}
+		b.ReportMetric((cpuTime(b)-start).Seconds()*1000/float64(b.N), "cpu-ms/op")
+	})
+}
+
+func onRealServers(b *testing.B, use func(urls string)) {
+	var all []member
+	for _, name := range serverNames {
+		all = append(all, member{name, freeAddress(b), freeAddress(b), b.TempDir()})
+	}
+	for _, m := range all {
+		file := filepath.Join(m.dir, "nats.conf")
+		require.NoError(b, os.WriteFile(file, m.configuration(all, "always"), 0o600))
+		options, err := server.ProcessConfigFile(file)
+		require.NoError(b, err)
+		options.NoSigs = true
+		s, err := server.NewServer(options)
+		require.NoError(b, err)
+		s.Start()
+		defer s.Shutdown()
+	}
+	use(clientURLs(all))
+}
+
+func freeAddress(b *testing.B) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(b, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
