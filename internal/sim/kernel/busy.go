@@ -5,34 +5,43 @@ import (
 	"time"
 )
 
-// As a rule computing takes no simulated time, which moves only when every task
-// waits. A loop that polls for a timer would then never end, as it does on a real
-// machine. So work beyond a free allowance in one instant is charged for, at about
-// the speed of a slow processor.
+// This file makes computing take simulated time when there is a great deal of it.
+//
+// As a rule time moves only when every task waits. A loop that spins until a timer
+// fires would then never end, although it does on a real machine. So each instant has
+// an allowance of free work, and work beyond it moves time, at about the speed of a
+// slow processor.
+//
+// There are two allowances. The scheduler's counts turns, for tasks that keep waking
+// each other. Each task's counts operations, for a task that never waits. An
+// operation is a call into the simulator that returns at once, such as reading the
+// clock.
 
 const (
-	// freeTurns is the scheduler's allowance in one instant. Once a run has used
-	// it, time moves every busyTurns, until the next time that no task can run.
+	// freeTurns is how many turns are free in one instant. Once a run has used them,
+	// time moves after every busyTurns, until it next moves because no task can run.
 	freeTurns, busyTurns = 1 << 18, 1 << 12
-	// freeIdleTurns takes its place when tasks wait, but only for timers that are
-	// due at once. Then no task is overtaken by moving time.
+	// freeIdleTurns is the smaller allowance that applies when every task waits but a
+	// timer is due at once. Moving time then delays no runnable task.
 	freeIdleTurns = 1 << 14
 	turnCost      = 100 * time.Nanosecond
 
-	// A task pays for chargedOps operations at a time.
+	// A task sleeps once for every chargedOps operations, since a sleep for each would
+	// be slow to simulate.
 	chargedOps = 1 << 10
 	opCost     = 50 * time.Nanosecond
-	// The cost doubles after each doublingOps in a row, so that spinning for an
-	// hour takes seconds, while honest work is charged about what it would take.
+	// opCost doubles after every doublingOps operations in a row. A loop that spins for
+	// a simulated hour then takes seconds, while finite work keeps a realistic cost.
 	doublingOps = 20_000_000
 
-	// freePolls is a task's allowance in plain mode. It is large because a task
-	// may be holding a sync.Mutex, which no other could then take.
+	// freePolls is how many calls of Poll are free in one instant, and freeCostlyPolls
+	// how many of PollAtCost. They are large because a task in plain mode may sleep
+	// holding a real sync.Mutex, and the next task to want it would hang the run.
 	freePolls, freeCostlyPolls = 1 << 20, 1 << 17
 )
 
-// passBusyTime charges for the turns of this instant, and fires the timers that
-// come due, although tasks are runnable.
+// passBusyTime moves time on by the cost of this instant's turns, and fires the
+// timers that come due, even though tasks may be runnable.
 func (k *Kernel) passBusyTime() {
 	k.now, k.tick, k.busyAt = k.After(time.Duration(k.tick)*turnCost), 0, busyTurns
 	k.eventless += busyTurns
@@ -40,7 +49,7 @@ func (k *Kernel) passBusyTime() {
 	case k.events != k.busyEvents:
 		k.busyEvents, k.eventless = k.events, 0
 	case limit != 0 && k.eventless >= limit:
-		k.failLivelock() // of timers that set each other, which is no event
+		k.failLivelock() // Timers that only set each other make no events, so countEvents misses them.
 	}
 	if k.events >= k.nextCount {
 		k.countEvents()
@@ -53,6 +62,8 @@ func (k *Kernel) passBusyTime() {
 	}
 }
 
+// failLivelock fails the run, and asks for the stacks of the tasks that keep it busy:
+// those that are runnable, and those that a timer is about to wake.
 func (k *Kernel) failLivelock() {
 	k.Fail(PropertyLivelock, fmt.Sprintf("for %d events there was always a task to run, and the test has not returned; "+
 		"if that is honest work, use simtest.EventLimit", k.events-k.idleAt))
@@ -65,12 +76,13 @@ func (k *Kernel) failLivelock() {
 	}
 }
 
-// Poll marks a call that a loop might repeat until something changes, such as a
-// look at the clock or at an empty queue.
+// Poll counts one operation that a loop might repeat until something changes, such as
+// reading the clock or checking an empty queue. The caller may sleep.
 func (k *Kernel) Poll() { k.Compute(1, freePolls) }
 
-// PollAtCost is Poll for a call that takes as long as ops ordinary ones. It counts
-// for little against the allowance, so that a burst of such calls is still free.
+// PollAtCost is Poll for a slow call, which takes as long as ops ordinary ones. That
+// cost applies only once the allowance is used up, so that a burst of such calls is
+// free.
 func (k *Kernel) PollAtCost(ops int64) {
 	if t := k.current; t == nil || t.computedAt != k.now || t.ops < freePolls {
 		ops = freePolls / freeCostlyPolls
@@ -78,8 +90,8 @@ func (k *Kernel) PollAtCost(ops int64) {
 	k.Compute(ops, freePolls)
 }
 
-// Compute counts operations of the running task that do not wait. Past the free
-// number in one instant, the task sleeps for the time that they take.
+// Compute counts ops operations of the running task. Once the task has done more than
+// free of them in one instant, it sleeps for the time that further ones take.
 func (k *Kernel) Compute(ops, free int64) {
 	t := k.current
 	if t == nil || k.describing > 0 {
@@ -93,6 +105,8 @@ func (k *Kernel) Compute(ops, free int64) {
 	}
 }
 
+// charge makes t sleep for its unpaid operations, once there are enough. It puts that
+// off while t must not wait: as it announces a moment, and inside Outside.
 func (k *Kernel) charge(t *Task, ops int64) {
 	if t.unpaid += ops; t.unpaid < chargedOps || k.announcer == t || k.outside.Load() {
 		return
@@ -100,5 +114,5 @@ func (k *Kernel) charge(t *Task, ops int64) {
 	cost := time.Duration(t.unpaid) * opCost << min(t.ops/doublingOps, 24)
 	t.unpaid = 0
 	k.Sleep("a processor", cost)
-	t.computedAt = k.now
+	t.computedAt = k.now // Sleeping to pay does not renew the allowance.
 }

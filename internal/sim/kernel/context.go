@@ -7,12 +7,18 @@ import (
 	"github.com/dst/dst/internal/sim/stdctx"
 )
 
+// This file lets a task wait for a context. Receiving from Done would block the real
+// goroutine, so each context that a task waits for has a Signal, which the kernel
+// raises when the context ends. The contexts that the kernel makes are here, and
+// poll.go handles all others.
+
 // Cancelable is a context that wakes the tasks waiting for it as soon as it ends.
 //
-// Package context starts a real goroutine to watch a parent whose type it does
-// not know. To avoid that, users are handed a standard context.WithCancel, the
-// outer context, whose parent is this one, the inner. Whatever they derive from
-// the outer is then cancelled by a plain call.
+// When a context is derived from a parent of a type that it does not know, package
+// context may start a real goroutine to watch the parent, and no seed controls that.
+// So a Cancelable has two layers. The inner context holds the deadline and the error.
+// The outer, which users get, is a standard context.WithCancel of the inner. Whatever
+// users derive from it is then cancelled by a plain call.
 type Cancelable struct {
 	parent   context.Context
 	proc     *Proc
@@ -22,9 +28,9 @@ type Cancelable struct {
 	toOuter  func() // cancels outer with err
 	outer    context.Context
 	release  context.CancelFunc
-	link     stdctx.Link // of outer in a standard parent, which then cancels it at once
+	link     stdctx.Link // lets a standard parent cancel outer directly, before the kernel notices
 	signal   Signal
-	follows  *Signal // the parent's
+	follows  *Signal // the parent's signal, which lists this context among its children
 	slot     int     // position in follows.children
 }
 
@@ -32,11 +38,12 @@ type Cancelable struct {
 type Signal struct {
 	Waiters  WaitList
 	children []*Cancelable
-	polled   bool // it is raised late, once no task can run; see poll.go
+	polled   bool // it depends on a context that the kernel did not make, and so is raised late
 }
 
-// laggingContext is an outer context with an ancestor that the kernel polls. Its
-// Err asks the parent, so as not to report a cancelled context as live.
+// laggingContext is an outer context with an ancestor that the kernel did not make,
+// and whose end it therefore notices late. Its Err asks the parent, so that a
+// cancelled context is never reported as live.
 type laggingContext struct {
 	context.Context
 	owner *Cancelable
@@ -94,6 +101,8 @@ func (c *Cancelable) Cancel(err error) {
 	c.proc.Touch()
 }
 
+// raise wakes the waiters and cancels the children. Each child removes itself from
+// the list.
 func (s *Signal) raise(err error) {
 	s.Waiters.WakeAll()
 	for len(s.children) > 0 {
@@ -101,8 +110,9 @@ func (s *Signal) raise(err error) {
 	}
 }
 
-// SignalOf returns the signal that is raised when ctx, which has not ended,
-// ends. It is nil if ctx never will. Join it before the step is over.
+// SignalOf returns the signal that is raised when ctx ends, or nil if ctx never will.
+// The context must not have ended. The caller must start to wait on the signal within
+// this step, since the kernel forgets signals that nobody uses.
 func (p *Proc) SignalOf(ctx context.Context) *Signal {
 	done := ctx.Done()
 	if done == nil {

@@ -20,12 +20,13 @@ type coroutine struct {
 	task  *Task
 	state goroutine.State
 
-	// Plain mode switches through iter.Pull; see switch.go.
-	own         pull // created this goroutine
-	suspendedIn *pull
+	// Plain mode switches through iter.Pull; see pull.go.
+	own         pull  // the Pull that created this goroutine
+	suspendedIn *pull // the Pull to call in order to resume it
 
 	g unsafe.Pointer // the runtime's goroutine, in native mode
-	// globals are those that the goroutine has, in native mode.
+	// globals is the package-level variables that the goroutine now uses, in native
+	// mode.
 	globals *abi.Globals
 }
 
@@ -59,6 +60,7 @@ func (k *Kernel) attach(t *Task) {
 	t.co.task = t
 }
 
+// newCoroutine is for plain mode. native.go has the other kind.
 func (k *Kernel) newCoroutine() *coroutine {
 	c := &coroutine{}
 	c.suspendedIn, c.own.suspended = &c.own, c

@@ -12,7 +12,7 @@ type Kind uint8
 const (
 	KindStep     Kind = iota // Host runs task A. Text: its name
 	KindBoot                 // Host starts for the Ath time
-	KindDown                 // Host's process ends. Text: why
+	KindDown                 // Host's boot ends. Text: why
 	KindSend                 // Host sends message A to Peer. B: size and checksum. Text: what it is
 	KindDeliver              // message A from Host reaches Peer
 	KindDrop                 // message A from Host never reaches Peer. Text: why
@@ -34,7 +34,8 @@ var kindNames = [...]string{
 
 func (k Kind) String() string { return kindNames[k] }
 
-// Event is one thing that happened. Only these fields enter the digest.
+// Event is one thing that happened. Its fields and its time are hashed into the run's
+// digest. Its text is not, since only recorded runs have any.
 type Event struct {
 	Kind       Kind
 	Host, Peer HostID
@@ -44,7 +45,7 @@ type Event struct {
 // Record is an event as a recorder sees it.
 type Record struct {
 	Event
-	Seq  uint64 // counts from 1; a note repeats the number before it
+	Seq  uint64 // counts from 1; a record made by Note repeats the number before it
 	Time time.Duration
 	Text string
 
@@ -58,7 +59,7 @@ func (k *Kernel) Recording() bool { return k.record != nil }
 // Recorded reports whether any part of the run is recorded.
 func (k *Kernel) Recorded() bool { return k.config.Record != nil }
 
-// Emit adds an event to the run.
+// Emit adds an event to the run and to its digest. The text is only for the recorder.
 func (k *Kernel) Emit(e Event, text string) {
 	if k.stopped {
 		return

@@ -81,7 +81,8 @@ func (k *Kernel) FailHere(property, message string) {
 	}
 }
 
-// FailAt is Fail, for what was raised earlier, at a place and on these stacks.
+// FailAt is Fail for a failure whose cause lies elsewhere than the caller, such as a
+// leak. It blames place, and shows the given stacks.
 func (k *Kernel) FailAt(property, message, place string, stacks ...Stack) {
 	if k.failure == nil {
 		k.Fail(property, message)
@@ -98,7 +99,7 @@ func (k *Kernel) Stop() { k.stopped, k.cutShort = true, true }
 // Stopped reports whether the run is to end after the current step.
 func (k *Kernel) Stopped() bool { return k.stopped }
 
-// recoverTask ignores a panic in a dead process: on a real machine that code
+// recoverTask ignores a panic in a dead boot: on a real machine that code
 // would never have run.
 func (k *Kernel) recoverTask(t *Task) {
 	if r := recover(); r != nil && !t.proc.dead && (t.proc.OnPanic == nil || !t.proc.OnPanic(r)) {
@@ -115,6 +116,8 @@ func (k *Kernel) recoverScheduler() {
 	}
 }
 
+// schedulerPanicked handles a panic between steps. An invariant that tried to wait is
+// no failure: it is tried again after a later step.
 func (k *Kernel) schedulerPanicked(r any) {
 	if _, waited := r.(wouldBlock); !waited {
 		k.FailPanic(r)

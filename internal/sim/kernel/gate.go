@@ -11,8 +11,9 @@ import (
 // Fault is an injected fault, in a form that can be saved and supplied again.
 type Fault struct {
 	Time time.Duration
-	// Nth places the fault within its instant: it counts scheduler turns or,
-	// for a site, opportunities.
+	// Nth orders the fault among others at the same Time. It counts the scheduler's
+	// turns at that time or, for a site, the earlier times that the site was reached
+	// then. A Switch gives it another meaning.
 	Nth int
 	// Site says that Kind names a site. Such a fault, when supplied, fires at
 	// the first opportunity at or after its time.
@@ -27,7 +28,7 @@ type Fault struct {
 	Port, Older int
 	Switch
 
-	// Story, if set, tells the fault in words. Only a recorded run sets it.
+	// Story, if set, describes the fault in a sentence. Only a recorded run sets it.
 	Story string
 }
 
@@ -44,11 +45,12 @@ type Plan struct {
 	// Faults instead.
 	Explicit bool
 	Faults   []Fault
-	// DropOp says whether to drop the nth operation of a name, from 0.
+	// DropOp says whether to skip the nth client operation of a name, counting from 0.
+	// See Kernel.Op.
 	DropOp func(name string, n int) bool
 }
 
-// OpCount is how many operations of one name a run asked to perform.
+// OpCount is how many client operations of one name a run asked to perform.
 type OpCount struct {
 	Name  string
 	Count int
@@ -114,8 +116,9 @@ func (g *gate) setDue() {
 // reports false for one that does not fit, such as a crash of a dead host.
 func (k *Kernel) HandleFaults(apply func(Fault) bool) { k.gate.apply = apply }
 
-// Inject asks for f when the current step ends. The delay means that the
-// caller cannot tell whether the gate let it pass, or supplied it.
+// Inject asks for f to be applied when the current step ends. A run with an Explicit
+// plan ignores the request, and applies the plan's faults. Because of the delay, the
+// caller behaves the same in both cases.
 func (k *Kernel) Inject(f Fault) {
 	if !k.gate.explicit && !k.gate.closed {
 		k.gate.queued = append(k.gate.queued, f)
@@ -123,9 +126,9 @@ func (k *Kernel) Inject(f Fault) {
 	}
 }
 
-// applyFaults applies the faults that are queued or due. Idle says that no task
-// will run again at this time, so a fault that was recorded at a later turn of it
-// must not wait for that turn.
+// applyFaults applies the faults that are queued or due. Idle says that no task will
+// run again at this time. A supplied fault that was recorded at a later turn of this
+// instant is then applied at once, since that turn will never come.
 func (k *Kernel) applyFaults(idle bool) {
 	g := &k.gate
 	for len(g.supplied) > 0 && (g.supplied[0].dueAt(k.now, k.tick) || idle && g.due <= k.now) {
@@ -157,10 +160,14 @@ func (k *Kernel) NextFaultID() int64 {
 	return k.gate.lastID
 }
 
-// maxDropped ends a loop that relies on its operations to make time pass.
+// maxDropped is how many operations in a row may be skipped with no event between
+// them. A client that waits only inside its operations would otherwise loop for ever
+// once the shrinker had dropped them all.
 const maxDropped = 100_000
 
-// Op reports whether the next operation of this name should be performed.
+// Op reports whether a test's client should perform its next operation of this name,
+// such as a write. The answer is yes unless the plan drops that operation, which is
+// how a failure is shrunk to fewer of them.
 func (k *Kernel) Op(name string) bool {
 	g := &k.gate
 	i := len(g.ops) - 1

@@ -2,10 +2,10 @@ package kernel
 
 import "runtime"
 
-// A task that waits could always switch to the scheduler's goroutine, which
-// would switch to the next task. It is twice as fast for the waiting task to take
-// the scheduler's turn on its own stack, and hand off straight to the next. A run
-// is the same whichever goroutine takes each turn.
+// A task that waits could always resume the scheduler's goroutine, which would resume
+// the next task. That is two coroutine switches. It is twice as fast for the waiting
+// task to take the scheduler's turn on its own stack, and hand off straight to the
+// next. A run must be the same whichever goroutine takes each turn.
 
 // successor ends the step of t, the caller, and returns the coroutine to switch
 // to. It returns nil if t itself takes the next step.
@@ -74,7 +74,7 @@ func (k *Kernel) turnOnTask(t *Task) *Task {
 	return next
 }
 
-// die unwinds a task of a dead process with Goexit, which no recover can stop.
+// die unwinds a task of a dead boot with Goexit, which no recover can stop.
 func (t *Task) die() {
 	if t.wantStack {
 		t.proc.Kernel.addStack(t, "waiting for "+t.reason)

@@ -6,6 +6,11 @@ import (
 	"time"
 )
 
+// An invariant is a user's check that runs between steps, outside any task, and so
+// cannot wait. If it tries to, as for a lock that a task holds, a panic unwinds it,
+// and it is tried again after a later step. One that hardly ever gets to run is
+// "starved", and fails the run, which would otherwise pass unchecked.
+
 type invariant struct {
 	name  string
 	check func() error
@@ -38,8 +43,9 @@ func (k *Kernel) Invariant(h *Host, name string, check func() error) {
 	}
 }
 
-// CheckNow runs the invariants in the middle of a step, for a task that takes
-// steps of its own without ever waiting.
+// CheckNow runs the invariants of the whole run in the middle of a step. It is for a
+// task that changes the system again and again without waiting, and whose states
+// would otherwise go unchecked.
 func (k *Kernel) CheckNow() {
 	t := k.current
 	if t != nil && t.proc.Globals != nil { // Invariants see the real variables.
@@ -100,8 +106,9 @@ func after(list []*invariant, inv *invariant) []*invariant {
 	return list[slices.Index(list, inv)+1:]
 }
 
-// A run may well end while a lock is held. An invariant counts as unchecked only
-// after starvedTries in a row, over starvedTime or the second half of the run.
+// A run may well end while a lock is held. So an invariant that has run before is
+// starved only if its last starvedTries or more tries all had to wait, and they span
+// starvedTime or the second half of the run.
 const starvedTries, starvedTime = 100, time.Minute
 
 func (k *Kernel) failStarvedInvariants() {

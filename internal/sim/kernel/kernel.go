@@ -1,16 +1,37 @@
-// Package kernel is the deterministic scheduler: tasks, virtual time, random
-// streams, the event log and the gate that every injected fault passes. It
-// knows no device and no protocol.
+// Package kernel is the deterministic scheduler: tasks, virtual time, random streams,
+// the event log and the gate that every injected fault passes. It knows no device and
+// no protocol.
 //
-// A task is a simulated goroutine, and a step is a stretch for which one runs
-// without being switched out. Between two steps the scheduler takes a turn: it
-// checks invariants, applies faults, fires timers and picks the next task. In
-// plain mode tasks wait only by calling the kernel. In native mode a patched
-// runtime makes those calls for ordinary Go code. docs/architecture.md defines
-// the other terms.
+// In plain mode tasks wait only by calling the kernel. In native mode a patched
+// runtime makes those calls for ordinary Go code.
 //
-// Exactly one goroutine of a Kernel runs at a time, so nothing here takes a
-// lock. Kernels share no mutable state, so seeds can run in parallel.
+// # Terms
+//
+// The comments here and in package native use these words:
+//
+//   - A task is a simulated goroutine, and a step is a stretch for which one runs
+//     before it waits, ends or is preempted.
+//   - A turn is what the scheduler does between two steps: it checks invariants,
+//     applies faults, fires timers and picks the next task.
+//   - An instant is one value of simulated time. Many steps may share one.
+//   - A boot, [Proc], is one life of a host's program. "Real process" means the
+//     operating system's process in which the simulator runs.
+//   - A switch is a preemption, and a switch point is a line where one may happen. A
+//     change of goroutine is always called a coroutine switch.
+//   - A [Site] is a place where a fault may be injected, and a probe is one that is
+//     only counted. A [Moment] is a good point at which to inject a fault.
+//   - The gate lists the faults of a run. A [Plan] supplies such a list, and
+//     settings, in place of what the seed would choose.
+//   - The digest is a hash of a run's events. It shows whether two runs were the
+//     same.
+//
+// # Rules
+//
+// A run depends only on its seed and its plan: no real time, address or map order may
+// reach a decision, and recording a run must not change it.
+//
+// Exactly one goroutine of a Kernel runs at a time, so its state needs no lock.
+// Kernels share only the registry of sites, so seeds can run in parallel.
 package kernel
 
 import (
@@ -38,7 +59,8 @@ type Config struct {
 
 	// TimeLimit bounds simulated time.
 	TimeLimit time.Duration
-	// Overtime is how many events may follow that time, before it fails the run.
+	// Overtime is how many more events the run may have once it reaches TimeLimit,
+	// before it fails.
 	Overtime uint64
 	Limits   Limits
 	// CheckLeaks has the run track what FailIfLeaked needs.
@@ -61,8 +83,9 @@ type Result struct {
 	Faults   []Fault   // those that passed the gate, in order
 	Ops      []OpCount // in order of first use
 	Coverage []Count   // indexed like Sites; may be shorter
-	// Switches and Stalls count the goroutines that were preempted, and held up.
-	// The former are among the Faults only under SettingSwitches.
+	// Switches counts preemptions, and Stalls the times that a goroutine was made to
+	// lose its processor for a while. Faults lists preemptions only under
+	// SettingSwitches.
 	Switches, Stalls int
 
 	// RealReads tells, in native mode, of the real files that hosts looked at.
@@ -71,10 +94,10 @@ type Result struct {
 
 // Kernel is one run of a simulation.
 type Kernel struct {
-	// What every switch reads comes first, to share cache lines.
+	// The fields that every turn reads come first, to share cache lines.
 	now       time.Duration
 	tick      int // scheduler turns since time last moved
-	busyAt    int // the tick at which time moves even if tasks are runnable
+	busyAt    int // the tick at which time moves even if tasks are runnable; see busy.go
 	current   *Task
 	ended     *Task      // took the last step, after which no invariant has run yet
 	chosen    *Task      // picked on a task's stack, for the scheduler's goroutine to start
@@ -99,7 +122,7 @@ type Kernel struct {
 	nextTask     int64
 	lastResource int64
 	liveTasks    int
-	doomed       []*Task      // tasks of dead processes, which have yet to be ended
+	doomed       []*Task      // tasks of dead boots, which have yet to be ended
 	idle         []*coroutine // ready for another task
 	exited       []*coroutine // suspended in a Goexit, and good only for release
 	freeLinks    *link
@@ -110,7 +133,7 @@ type Kernel struct {
 	moments      []func(Moment)
 	atEnd        []func()
 	announcer    *Task // is announcing a moment, perhaps from the middle of a device's work
-	describing   int   // depth of calls to Describe
+	describing   int   // depth of nested calls to Describe
 	failure      *Failure
 	cutShort     bool // Stop ended the run before the test's function returned
 
@@ -119,12 +142,12 @@ type Kernel struct {
 	cancelled       cancellations
 	watchedContexts int
 
-	// What the limits count.
-	nextCount         uint64 // of events, at which countEvents is due
+	// What the limits count. See limits.go and busy.go.
+	nextCount         uint64 // the number of events at which countEvents must next run
 	idleAt            uint64 // the number of events when time last moved for want of a task to run
 	busyEvents        uint64 // the same, when it last moved although there was one
 	lateAt            uint64 // one more than the number of events when the time limit was reached
-	eventless         uint64 // turns since then
+	eventless         uint64 // about how many busy turns have passed with no event
 	inNetwork, onDisk int64
 
 	gate     gate
@@ -193,7 +216,7 @@ func (k *Kernel) Seed() uint64 { return k.config.Seed }
 // Current is the running task, or nil in a timer, a fault or an invariant.
 func (k *Kernel) Current() *Task { return k.current }
 
-// CallerIsDead reports whether the running task belongs to a dead process, as it
-// does while its deferred calls run. On a real machine that code would never
-// have run, so whatever it asks for must have no effect.
+// CallerIsDead reports whether the running task belongs to a dead boot. That happens
+// in plain mode, where ending a task runs its deferred calls. On a real machine they
+// would never have run, so whatever they ask for must have no effect.
 func (k *Kernel) CallerIsDead() bool { return k.current != nil && k.current.proc.dead }

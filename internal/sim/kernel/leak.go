@@ -8,17 +8,21 @@ import (
 	"time"
 )
 
+// This file is the opt-in check for leaks: goroutines, files and connections that are
+// still there some time after the code that should have cleaned them up.
+
 const (
 	// LeakGrace is how long what was left behind has to end by itself. It is longer
 	// than the 90 s for which net/http keeps an idle connection.
 	LeakGrace = 2 * time.Minute
-	// A run that is busy for so many events gets only shortGrace, to bound its cost.
+	// The wait ends as early as shortGrace if it has taken more than graceEvents
+	// events, to bound its cost.
 	graceEvents, shortGrace = 1 << 20, 5 * time.Second
 	// shownLeaks bounds the list in a failure's message.
 	shownLeaks = 10
 )
 
-// Resource is a file or a connection that a process should close. A nil one is
+// Resource is a file or a connection that a boot should close. A nil one is
 // not tracked.
 type Resource struct {
 	proc     *Proc
@@ -60,12 +64,12 @@ type Baseline struct{ task, resource int64 }
 // Baseline returns the present point.
 func (k *Kernel) Baseline() Baseline { return Baseline{k.nextTask, k.lastResource} }
 
-// FailIfLeaked waits for the other tasks of the caller's process to end and for its
+// FailIfLeaked waits for the other tasks of the caller's boot to end and for its
 // resources to be closed, and fails the run if the grace passes first. Ended says
 // what should have cleaned up, as in "the test returned".
 func (k *Kernel) FailIfLeaked(since Baseline, ended string) {
 	self, events := k.current, k.events
-	// The sleeps are summed, since time also passes while the process is paused.
+	// The sleeps are summed, since time also passes while the boot is paused.
 	for waited := time.Duration(0); k.ChecksLeaks() && !k.stopped; {
 		tasks := slices.DeleteFunc(slices.Clone(self.proc.tasks), func(t *Task) bool { return t == self || t.id <= since.task })
 		open := slices.DeleteFunc(slices.Clone(self.proc.resources), func(r *Resource) bool { return r.serial <= since.resource })

@@ -8,7 +8,7 @@ import (
 // Limits end a runaway run with a failure, before it takes all the machine's time
 // or memory. Zero means no limit.
 type Limits struct {
-	Events uint64
+	Events uint64 // in the whole run
 	// Tasks is how many may be alive at once.
 	Tasks int
 	// NetworkBytes and DiskBytes bound the memory that those devices hold, on all
@@ -16,12 +16,12 @@ type Limits struct {
 	NetworkBytes, DiskBytes int64
 }
 
-// DefaultLimits are each reached within seconds, and within 6 GB of address space.
-// DiskBytes has room for one full disk.
+// DefaultLimits are low enough that a runaway run reaches one within seconds, and
+// within 6 GB of address space. DiskBytes has room for one full disk.
 var DefaultLimits = Limits{Events: 50_000_000, Tasks: 500_000, NetworkBytes: 1 << 30, DiskBytes: 4<<30 + 32<<20}
 
-// HoldInNetwork counts bytes that the network has taken or, if negative, freed.
-// Past the limit it fails the run, and does not return to a task.
+// HoldInNetwork counts memory that the simulated network has taken or, if bytes is
+// negative, freed. Past the limit it fails the run, and ends the calling task.
 func (k *Kernel) HoldInNetwork(bytes int64) {
 	if k.inNetwork += bytes; bytes > 0 && k.inNetwork > k.config.Limits.NetworkBytes {
 		k.failMemory("the network holds", k.config.Limits.NetworkBytes)
@@ -42,7 +42,7 @@ func (k *Kernel) failMemory(who string, limit int64) {
 	}
 }
 
-// admitTask precedes the start of each.
+// admitTask fails the run if one more task would exceed the limit.
 func (k *Kernel) admitTask() {
 	if limit := k.config.Limits.Tasks; limit > 0 && k.liveTasks >= limit {
 		k.failRunaway(PropertyTaskLimit, fmt.Sprintf(
@@ -50,7 +50,8 @@ func (k *Kernel) admitTask() {
 	}
 }
 
-// failRunaway also ends the running task, which may never wait of its own accord.
+// failRunaway fails the run and ends the running task, if there is one. A run stops
+// only between steps, and a runaway task may never finish its step.
 func (k *Kernel) failRunaway(property, message string) {
 	if k.current == nil {
 		k.Fail(property, message)
@@ -62,10 +63,12 @@ func (k *Kernel) failRunaway(property, message string) {
 	}
 }
 
-// countEvents acts on the numbers of events at which something changes: the
-// limits, and the ends of the recorded part of the run. Callers first compare
-// with nextCount, but only in a device or when time moves, to keep that off the
-// path of a switch.
+// countEvents does whatever is due at the present number of events: it starts or
+// stops recording, stops the run at StopAfter, or fails it at the event limit. It
+// sets nextCount to the next number at which something is due.
+//
+// Callers compare with nextCount in Emit and when time may move, but not at each
+// step, which must stay cheap. So each of these may happen a little late.
 func (k *Kernel) countEvents() {
 	c, n := &k.config, k.events
 	k.nextCount = math.MaxUint64
@@ -83,6 +86,7 @@ func (k *Kernel) countEvents() {
 	case c.StopAfter != 0 && passed(c.StopAfter+1):
 		k.Stop()
 	case c.Limits.Events == 0 || !passed(c.Limits.Events):
+	// If the run was never idle for half of its allowed events, report a livelock.
 	case n-k.idleAt >= c.Limits.Events/2 && k.current == nil:
 		k.failLivelock()
 	default:

@@ -12,7 +12,9 @@ type Moment struct {
 // OnMoment has f called at each moment. It must not block.
 func (k *Kernel) OnMoment(f func(Moment)) { k.moments = append(k.moments, f) }
 
-// Moment announces one. Name and value should be constants, for speed.
+// Moment announces a moment to the OnMoment functions, which may inject a fault. The
+// running task is not preempted meanwhile, since a device may call this half way
+// through a change. Name and value should be constants, for speed.
 func (k *Kernel) Moment(h *Host, name, value string) {
 	if k.gate.closed || k.stopped {
 		return
@@ -25,6 +27,8 @@ func (k *Kernel) Moment(h *Host, name, value string) {
 	k.announcer = outer
 }
 
+// state is a value that a program has declared, such as its role. Each change is an
+// event and a moment.
 type state struct {
 	name, text string
 	number     int64

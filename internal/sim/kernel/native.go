@@ -7,12 +7,11 @@ import (
 	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
-// Bridge is the layer that turns the patched runtime's operations into the
-// kernel's.
+// Bridge is what the kernel needs of package native, which it cannot import.
 type Bridge interface {
 	// Waiting completes "waiting for …" about t. It runs on t's stack.
 	Waiting(t *Task, reason string) string
-	// Reap releases what dead processes and unwound invariants still hold.
+	// Reap releases what dead boots and unwound invariants still hold.
 	Reap()
 }
 
@@ -35,8 +34,8 @@ func (k *Kernel) UseRuntime(rt *abi.Runtime, b Bridge) {
 }
 
 // Finally stands in for the main task's deferred calls, which do not run in
-// native mode if the run fails. Once every process is dead, f is called as a task
-// of the main task's process, again and again for as long as more returns true.
+// native mode if the run fails. Once every boot is dead, f is called as a task
+// of the main task's boot, again and again for as long as more returns true.
 func (k *Kernel) Finally(more func() bool, f func()) {
 	if n := k.native; n != nil {
 		n.finally = func() {
@@ -47,7 +46,7 @@ func (k *Kernel) Finally(more func() bool, f func()) {
 	}
 }
 
-// runDead runs f as a task of the dead process p, until it returns or first waits.
+// runDead runs f as a task of the dead boot p, until it returns or first waits.
 func (n *nativeState) runDead(p *Proc, f func()) {
 	k := n.k
 	t := &Task{proc: p, name: "clean-up", body: f, slot: len(p.tasks)}
@@ -119,14 +118,16 @@ func (n *nativeState) suspend(t *Task) {
 }
 
 // ParkGoroutine is Park for the runtime's channel operations, which make the
-// switch themselves, from goroutine g to next.
+// coroutine switch themselves. It parks the running task, whose goroutine is g, and
+// returns the goroutine to resume.
 func (k *Kernel) ParkGoroutine(g unsafe.Pointer, reason string) (next unsafe.Pointer) {
 	t := k.blockable()
 	t.state, t.reason, t.co.g = taskParked, reason, g
 	return k.successor(t).g
 }
 
-// Goroutine is that of a task which has started, in native mode.
+// Goroutine returns the runtime's goroutine of a task that has started, in native
+// mode.
 func (t *Task) Goroutine() unsafe.Pointer { return t.co.g }
 
 // OnStack runs f, which must not wait, on top of the stack of a task other than
@@ -138,7 +139,7 @@ func (k *Kernel) OnStack(t *Task, f func()) bool {
 	return t.co != nil
 }
 
-// destroy ends a task of a dead process where it stands.
+// destroy ends a task of a dead boot where it stands.
 func (n *nativeState) destroy(t *Task) {
 	k, g := n.k, t.co.g
 	stray := n.runtime.Stray(g)

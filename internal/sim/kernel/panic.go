@@ -9,9 +9,12 @@ import (
 // waits, the test's function may return before that, and the panic must not be
 // lost. A later deferred call may yet recover it, so the run goes on for a while.
 
+// After the test has returned, the run waits up to panicGrace for a panic to finish,
+// and checks every panicLook.
 const panicGrace, panicLook = time.Minute, 100 * time.Millisecond
 
-// beforeSwitch handles the rare states in which a task may end a step.
+// beforeSwitch precedes a coroutine switch from a task that may be locked to its
+// thread, or in the middle of a panic.
 func (k *Kernel) beforeSwitch(t *Task) {
 	// The runtime refuses to switch from a goroutine that is locked to its thread,
 	// and tasks share one thread anyway.

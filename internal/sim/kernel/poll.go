@@ -11,11 +11,13 @@ import (
 	"github.com/dst/dst/internal/sim/stdctx"
 )
 
-// Tasks may wait for contexts that the kernel did not make. It acts on their end
-// when no task can run, before time moves on. Those of package context report it
-// themselves, through package stdctx. Any other kind is polled, but only in the
-// processes that have been "touched": those that may have cancelled something
-// since the last poll.
+// This file notices the end of contexts that the kernel did not make. Their waiters
+// are woken not at once, but when no task can run or busy.go moves time.
+//
+// A context of package context reports its own end, through package stdctx. One of
+// any other type, here called foreign, has to be polled. Polling all of them each
+// time would be slow, so the kernel polls only those of "touched" boots: the boots
+// that may have cancelled something since the last poll.
 
 // watched is a context that a task has waited for.
 type watched struct {
@@ -26,6 +28,7 @@ type watched struct {
 	signal Signal
 }
 
+// watchSet is the contexts that one boot's tasks have waited for.
 type watchSet struct {
 	byDone  map[<-chan struct{}]*watched
 	foreign []*watched // those that must be polled
@@ -47,7 +50,8 @@ func (c *cancellations) add(w *watched) {
 	c.any.Store(true)
 }
 
-// take sorts the list, since a context cancels its children in map order.
+// take empties the list. It sorts the result, since a context cancels its children in
+// map order.
 func (c *cancellations) take() (list []*watched) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -83,7 +87,7 @@ func (p *Proc) watchContext(ctx context.Context, done <-chan struct{}) *Signal {
 	return &w.signal
 }
 
-// Touch notes that p may have cancelled a context. The test's own process may
+// Touch notes that p may have cancelled a context. The test's own boot may
 // hold the cancel function of anyone's.
 func (p *Proc) Touch() {
 	k := p.Kernel
@@ -145,6 +149,8 @@ func (k *Kernel) pollForeign(set *watchSet) {
 	})
 }
 
+// pollAll polls every boot, touched or not. It is the last resort before a deadlock
+// is reported.
 func (k *Kernel) pollAll() bool {
 	k.touchAll()
 	return k.poll()

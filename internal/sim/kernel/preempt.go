@@ -2,17 +2,20 @@ package kernel
 
 import "time"
 
-// In native mode a task may be preempted where it need not wait. That is called a
-// switch. As a rule the seed decides, and the run only counts them; switchlist.go
-// lets a plan name them one by one.
+// In native mode a task may be preempted at a line where it need not wait, such as an
+// unlock. Such a preemption is called a switch, and is not to be confused with the
+// coroutine switch that carries it out. As a rule the seed decides, and the run only
+// counts the switches. switchlist.go lets a plan name them one by one.
 
-// SwitchPoint is a line at which tasks may be preempted. It outlives runs.
+// SwitchPoint is a line at which tasks may be preempted. Runs share it, so it holds
+// no state of a run.
 type SwitchPoint struct {
 	Position string // such as "bank.go:17"
 }
 
-// Preempt is called at every passage of p. It lets other tasks run if the seed
-// wants that or, when switches are listed, if this one is.
+// Preempt is called each time that the running task passes p, and may let other tasks
+// run first. Wanted is the seed's choice, which is ignored if the plan lists the
+// switches.
 func (k *Kernel) Preempt(p *SwitchPoint, wanted bool) {
 	l := k.switchList
 	if l != nil && l.pass(p) {
@@ -27,15 +30,16 @@ func (k *Kernel) Preempt(p *SwitchPoint, wanted bool) {
 	}
 }
 
-// canPreempt reports whether anything else could run. A task that is announcing a
-// moment may have a device half way through a change.
+// canPreempt reports whether preempting the running task is safe, and would let
+// anything else run. It is not safe while the task announces a moment, since a device
+// may be half way through a change.
 func (k *Kernel) canPreempt() bool {
 	return !k.Announcing() && !k.stopped && (len(k.runnable) > 0 || k.timers.next() <= k.now)
 }
 
-// preempt has the running task compete with the others at once, if brief. Otherwise
-// it stands back until all have waited or been preempted themselves, which also
-// lets due timers fire.
+// preempt ends the running task's step. If brief, the task goes straight back on the
+// run queue, and may be picked again at once. Otherwise it waits on a timer that is
+// due now, and so goes on only when the run queue has emptied.
 func (k *Kernel) preempt(brief bool) {
 	t := k.blockable()
 	if k.switches++; brief && len(k.runnable) > 0 {
@@ -45,8 +49,9 @@ func (k *Kernel) preempt(brief bool) {
 	}
 }
 
-// Stall makes the running task lose its processor for d, through the fault that
-// has just fired.
+// Stall makes the running task sleep for d at p, as if it had lost its processor. It
+// must directly follow the Trigger.Fire that chose the stall, since it amends or
+// replaces the last fault in the gate's list.
 func (k *Kernel) Stall(p *SwitchPoint, d time.Duration) {
 	last := len(k.gate.passed) - 1
 	if l := k.switchList; l != nil {

@@ -14,12 +14,12 @@ type HostID int32
 // NoHost stands where an event has no host or no peer.
 const NoHost HostID = -1
 
-// Host is a machine. It outlives its processes.
+// Host is a machine. It outlives its boots.
 type Host struct {
 	ID   HostID
 	Name string
 
-	alone      []string // just its name, for the faults that strike it
+	nameList   []string // Name as a slice, which its faults share to spare an allocation
 	proc       *Proc
 	boots      int32
 	invariants []*invariant
@@ -27,7 +27,8 @@ type Host struct {
 	states     []state
 }
 
-// Proc is one boot of a host: the tasks that pause and die together.
+// Proc is a boot: one life of a host's program, whose tasks pause and die together.
+// Every host has boots, whether or not it was made by T.Process.
 type Proc struct {
 	Kernel *Kernel
 	Host   *Host
@@ -37,7 +38,7 @@ type Proc struct {
 	Native unsafe.Pointer
 	// Globals are the package-level variables of its new tasks, or nil for the real ones.
 	Globals *abi.Globals
-	// Death is woken when the process is killed.
+	// Death is woken when the boot is killed.
 	Death WaitList
 	// OnPanic, if set, is called with a task's panic. If it returns true, it has
 	// dealt with it, and the run does not fail.
@@ -51,14 +52,14 @@ type Proc struct {
 	watched      *watchSet
 }
 
-// AddHost adds a host with no process.
+// AddHost adds a host with no boot.
 func (k *Kernel) AddHost(name string) *Host {
-	h := &Host{ID: HostID(len(k.hosts)), Name: name, alone: []string{name}}
+	h := &Host{ID: HostID(len(k.hosts)), Name: name, nameList: []string{name}}
 	k.hosts = append(k.hosts, h)
 	return h
 }
 
-// Boot gives h a new process, killing any that it has.
+// Boot gives h a new boot, killing any that it has.
 func (k *Kernel) Boot(h *Host) *Proc {
 	if h.proc != nil {
 		h.proc.Kill()
@@ -69,7 +70,7 @@ func (k *Kernel) Boot(h *Host) *Proc {
 	return h.proc
 }
 
-// Procs lists the live processes, in the order of their hosts.
+// Procs lists the live boots, in the order of their hosts.
 func (k *Kernel) Procs() (procs []*Proc) {
 	for _, h := range k.hosts {
 		if h.proc != nil {
@@ -79,21 +80,21 @@ func (k *Kernel) Procs() (procs []*Proc) {
 	return procs
 }
 
-// Dead reports whether the process has been killed.
+// Dead reports whether the boot has been killed.
 func (p *Proc) Dead() bool { return p.dead }
 
 // Tasks lists the live tasks, in no particular order. The caller must not change it.
 func (p *Proc) Tasks() []*Task { return p.tasks }
 
-// Paused reports whether the process is paused.
+// Paused reports whether the boot is paused.
 func (p *Proc) Paused() bool { return p.paused }
 
-// OnKill has f called when the process dies, to release what the operating
+// OnKill has f called when the boot dies, to release what the operating
 // system would. It must not block.
 func (p *Proc) OnKill(f func()) { p.onKill = append(p.onKill, f) }
 
-// Kill stops the process's tasks where they stand. They are unwound once the
-// current step ends. A task that kills its own process must then exit.
+// Kill stops the boot's tasks where they stand. They are unwound once the
+// current step ends. A task that kills its own boot must then exit.
 func (p *Proc) Kill() {
 	if p.dead {
 		return
@@ -118,7 +119,7 @@ func (p *Proc) Kill() {
 	p.onKill = nil
 }
 
-// Pause keeps the process's tasks from running. Its timers still expire.
+// Pause keeps the boot's tasks from running. Its timers still expire.
 func (p *Proc) Pause() { p.paused = !p.dead }
 
 // Resume undoes Pause.
@@ -128,7 +129,7 @@ func (p *Proc) Resume() {
 	p.held = nil
 }
 
-// hold keeps a runnable task aside until Resume. A dead process just drops it.
+// hold keeps a runnable task aside until Resume. A dead boot just drops it.
 func (p *Proc) hold(t *Task) {
 	if !p.dead {
 		p.held = append(p.held, t)
@@ -167,7 +168,7 @@ func (c *procContext) Value(key any) any {
 	return c.Context.Value(key)
 }
 
-// ProcOf returns the process that ctx comes from, or nil outside a simulation.
+// ProcOf returns the boot that ctx comes from, or nil outside a simulation.
 func ProcOf(ctx context.Context) *Proc {
 	if !everSimulated.Load() {
 		return nil

@@ -16,7 +16,7 @@ const (
 	PropertyExit = "Exit"
 	// PropertyEscape is real I/O by a simulated goroutine.
 	PropertyEscape = "Escape"
-	// PropertyNotSimulated is a process that needed what the simulator does not
+	// PropertyNotSimulated is a T.Process that needed what the simulator does not
 	// provide: a system call that is not served, a child process or a call into C.
 	// It says nothing about whether the program is correct.
 	PropertyNotSimulated = "Not simulated"
@@ -39,7 +39,7 @@ const (
 	PropertyEnclosing = "Enclosing test"
 	// PropertyNondeterminism is two runs of one seed that differ.
 	PropertyNondeterminism = "Nondeterminism"
-	// PropertyCrash is a run whose real process died, and PropertyHang one whose
+	// PropertyCrash is a run whose real process died, and PropertyHang one whose real
 	// process stopped making progress. Only another process can see either.
 	PropertyCrash = "Crash"
 	PropertyHang  = "Hang"
@@ -52,7 +52,7 @@ func EndsProcess(property string) bool {
 }
 
 // Repeatable reports whether a run that fails this property may be run again to
-// confirm it, in the same process. Each run would repeat the enclosing test's
+// confirm it, in the same real process. Each run would repeat the enclosing test's
 // message, and that test can be seen to fail only once.
 func Repeatable(property string) bool {
 	return !EndsProcess(property) && property != PropertyGoexit && property != PropertyEnclosing

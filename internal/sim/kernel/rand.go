@@ -6,6 +6,8 @@ import (
 	"time"
 )
 
+// golden is 2⁶⁴ divided by the golden ratio. Multiplying by it spreads small numbers
+// over all 64 bits.
 const golden = 0x9e3779b97f4a7c15
 
 // Rand is a SplitMix64 stream. A *Rand is a math/rand/v2 Source.
@@ -23,7 +25,7 @@ func (k *Kernel) hash(name ...string) uint64 {
 	return h
 }
 
-// HashString is 64-bit FNV-1a, which is the same in every process.
+// HashString is 64-bit FNV-1a, which is the same in every real process.
 func HashString(s string) uint64 {
 	h := uint64(14695981039346656037)
 	for i := range len(s) {
@@ -32,6 +34,7 @@ func HashString(s string) uint64 {
 	return h
 }
 
+// mix is SplitMix64's output function.
 func mix(z uint64) uint64 {
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
 	z = (z ^ z>>27) * 0x94d049bb133111eb
@@ -44,6 +47,7 @@ func below(x, n uint64) uint64 {
 	return hi
 }
 
+// unit maps 64 random bits onto [0, 1).
 func unit(x uint64) float64 { return float64(x>>11) / (1 << 53) }
 
 // Split returns the nth substream, leaving r where it is.

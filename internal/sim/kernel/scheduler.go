@@ -76,7 +76,7 @@ func (k *Kernel) turn(onTask bool) *Task {
 }
 
 // pickStep takes a task off the run queue, which must not be empty, and records
-// its step. It returns nil if that task's process is paused or dead.
+// its step. It returns nil if that task's boot is paused or dead.
 func (k *Kernel) pickStep() *Task {
 	k.tick++
 	var t *Task
@@ -100,6 +100,7 @@ func (k *Kernel) pickStep() *Task {
 	return t
 }
 
+// afterStep runs the invariants that a step of t may have broken.
 func (k *Kernel) afterStep(t *Task) {
 	p := t.proc
 	if k.watchers > 0 {
@@ -157,12 +158,14 @@ func (k *Kernel) advance() {
 	k.fireTimers()
 }
 
+// overtimeIsUp reports whether the run has had Config.Overtime events since the first
+// call, which comes when it reaches the time limit.
 func (k *Kernel) overtimeIsUp() bool {
 	k.lateAt = cmp.Or(k.lateAt, k.events+1)
 	return k.events+1-k.lateAt >= k.config.Overtime
 }
 
-// failStalled reports every waiting task, the test's own first.
+// failStalled fails the run with the stack of every task, the test's own first.
 func (k *Kernel) failStalled(property, message string) {
 	k.Fail(property, message)
 	for _, p := range k.Procs() {
@@ -176,6 +179,7 @@ func (k *Kernel) failGoexit() {
 	}
 }
 
+// shutDown ends every task and frees every goroutine of the run.
 func (k *Kernel) shutDown() {
 	k.failRace()
 	k.failGoexit()

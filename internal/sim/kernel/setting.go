@@ -81,7 +81,8 @@ func (k *Kernel) Choice(name string, choices []string) int {
 		}))
 }
 
-// Fixed returns the text that the plan gives a setting that is never drawn.
+// Fixed returns the text that the plan gives a setting, or "". It is for settings
+// that the seed never chooses.
 func (k *Kernel) Fixed(name string) string {
 	text, ok := k.config.Plan.Settings[name]
 	if ok && k.findSetting(name) < 0 {
@@ -94,6 +95,8 @@ func (k *Kernel) findSetting(name string) int {
 	return slices.IndexFunc(k.settings, func(s Setting) bool { return s.Name == name })
 }
 
+// setting returns the value that s already has in this run, or else the plan's, or
+// else the seed's. Each setting has its own stream, so fixing one changes no other.
 func (k *Kernel) setting(s Setting, hi int64, draw func(Rand) int64, parse func(string) (int64, error)) int64 {
 	text, fixed := k.config.Plan.Settings[s.Name]
 	known, chosen := k.findSetting(s.Name), fixed

@@ -59,7 +59,8 @@ func Sites() []*Site {
 	return slices.Clone(registry.sites)
 }
 
-// Buggify sets how often sites fire. The zero value is never.
+// Buggify sets how often sites inject their faults. The zero value is never. The name
+// and the scheme are FoundationDB's.
 type Buggify struct {
 	Runs   float64 // share of runs in which any site is active
 	Active float64 // chance that a site is active in such a run

@@ -46,7 +46,8 @@ func (s callStack) String() string {
 	return b.String()
 }
 
-// fromEntry cuts off what the standard library did, but for the call into it.
+// fromEntry drops the innermost frames that are the standard library's, except for
+// the function that the user's code called.
 func (s callStack) fromEntry() callStack {
 	entry := 0
 	for i := range s {
@@ -79,6 +80,8 @@ func inLibrary(f runtime.Frame) bool {
 		strings.HasPrefix(f.Function, module.Path+"/internal/sim/") || strings.HasPrefix(f.Function, module.Path+"/detsim."))
 }
 
+// plumbing reports whether a frame is the simulator's or the runtime's, and so is
+// left out of the stacks that users see.
 func plumbing(function, file string) bool {
 	if strings.Contains(file, "_test.go") {
 		return false

@@ -5,19 +5,22 @@ import (
 	"strings"
 )
 
-// The shrinker needs switches that it can drop one by one. So a run can list them
-// among its faults, and a plan can supply such a list in place of the seed's choices.
+// This file lets a failure be shrunk to the few switches (preemptions) that cause it.
+// A run can list its switches among its faults, and a plan can supply such a list in
+// place of the seed's choices, so that the shrinker can drop them one by one.
 //
-// Dropping one switch changes the order of everything after it. A switch is therefore
-// named by a goroutine, a line, and how often that goroutine has passed that line,
-// which other goroutines seldom affect. Its time is only for the reader.
+// Dropping a switch changes the order of everything after it, so neither a time nor a
+// task ID would find the later ones again. A switch is instead named by a goroutine's
+// Lineage, a line, and how often that goroutine has passed that line, which other
+// goroutines seldom affect. Its time is only for the reader.
 
 const (
-	// SettingSwitches is never drawn. With SwitchesNoted the seed chooses the
-	// switches and the run lists them. With SwitchesListed the plan supplies them.
+	// SettingSwitches has a value only if the plan gives it one. With SwitchesNoted the
+	// seed chooses the switches and the run lists them. With SwitchesListed the plan
+	// supplies them.
 	SettingSwitches, SwitchesNoted, SwitchesListed = "scheduler.switches", "noted", "listed"
-	// SettingOrder, if set to any text, has the scheduler pick among runnable tasks
-	// in another way, and leaves the rest of the seed as it is.
+	// SettingOrder, if set, is hashed into the scheduler's choice among runnable tasks.
+	// Each text gives another order, with the seed's other choices unchanged.
 	SettingOrder = "scheduler.order"
 	// switchPrefix begins the Kind of a switch. A file and a line follow.
 	switchPrefix = "switch/"
@@ -25,42 +28,49 @@ const (
 	fewSwitches = 16
 )
 
-// Switch is the part of a [Fault] that only a switch has. The fault's Nth counts
-// the goroutine's earlier passages of the line. With a For, it is stalled that long.
+// Switch is the part of a [Fault] that only a preemption has. In such a fault, Nth is
+// how many times the goroutine had passed the line before, and For, if not zero, is
+// how long the goroutine is stalled there.
 type Switch struct {
-	// Goroutine is the one that stops. Zero means any.
+	// Goroutine is the one that is preempted. Zero means any.
 	Goroutine Lineage
-	// Brief lets it compete with the others at once. Otherwise it stands back
-	// until they have all waited or, if Then is not zero, until that one has.
+	// Brief puts the goroutine straight back on the run queue. Otherwise it goes on
+	// once all the others have waited or, if Then is not zero, once that goroutine has
+	// run and waited.
 	Brief bool
 	Then  Lineage
-	// Rivals is what Then could have been. A run reports it, and a plan need not.
+	// Rivals lists the goroutines that could have run instead, for the shrinker to try
+	// as Then. A run reports it, and a plan need not.
 	Rivals []Lineage
 }
 
-// Lineage names a task by who started it, where, and how many that one had started
-// there before. Unlike an ID, it does not depend on how tasks interleave.
+// Lineage is a hash of a task's parent's lineage, its host, its name, and how many
+// such tasks came before it. Unlike an ID, it does not depend on how tasks
+// interleave.
 type Lineage uint32
 
 // IsSwitch reports whether f stops a goroutine at a line, and is no fault of a machine.
 func (f *Fault) IsSwitch() bool { return f.Site && strings.HasPrefix(f.Kind, switchPrefix) }
 
-// switchList is nil unless SettingSwitches is set.
+// switchList lists a run's switches, and makes those that a plan supplies. A kernel
+// has one only if SettingSwitches is set.
 type switchList struct {
 	k        *Kernel
-	lineages []Lineage // by task ID
-	births   map[uint64]uint64
-	passages map[passage]int
+	lineages []Lineage         // by task ID
+	births   map[uint64]uint64 // how many tasks have had each parent, host and name
+	passages map[passage]int   // how often each task has passed each switch point
 	// supplied is nil if the seed chooses.
 	supplied map[suppliedAt][]Fault
-	few      bool
+	few      bool // the plan supplies at most fewSwitches
 
-	// standing are the tasks that stand back for a supplied switch, and held those
-	// that are kept off the run queue until holder goes on, or overdue fires.
+	// standing is the tasks that a supplied switch has preempted, and that have yet to
+	// go on. While the Then of a switch runs, holder is the preempted task, and held is
+	// the other runnable ones. They stay off the run queue until holder goes on or
+	// overdue fires.
 	standing, held []*Task
 	holder         *Task
 	overdue        Timer
-	untold         []*switchStory
+	untold         []*switchStory // the stories that are not yet complete
 }
 
 type passage struct {
@@ -99,15 +109,17 @@ func (k *Kernel) initSwitches() {
 	}
 }
 
-// addTask is called for each task, in order.
+// addTask gives a new task its lineage. It must be called for every task, in order of
+// ID.
 func (l *switchList) addTask(t *Task) {
 	origin := mix(HashString(t.proc.Host.Name)+uint64(l.lineages[t.parent])) ^ HashString(t.name)
 	l.births[origin]++
 	l.lineages = append(l.lineages, max(1, Lineage(mix(origin+l.births[origin]*golden))))
 }
 
-// pass counts a passage of p. If the plan supplies the switches, it makes those
-// that are due, and returns true.
+// pass counts that the running task has reached p, and makes the supplied switches
+// that are due there. It reports whether the plan supplies the switches, in which
+// case the seed has no say.
 func (l *switchList) pass(p *SwitchPoint) (decided bool) {
 	k, t := l.k, l.k.current
 	nth := l.passages[passage{t.id, p}]
@@ -126,6 +138,8 @@ func (l *switchList) pass(p *SwitchPoint) (decided bool) {
 	return l.supplied != nil
 }
 
+// preempt makes a supplied switch, and lists it as it was in fact made: without its
+// Then, if that goroutine cannot run.
 func (l *switchList) preempt(t *Task, p *SwitchPoint, asked Switch) {
 	k := l.k
 	l.release()
@@ -156,12 +170,13 @@ func (l *switchList) preempt(t *Task, p *SwitchPoint, asked Switch) {
 	}
 }
 
-// holdAllBut leaves one task on the run queue. The rest wait at most until the next
-// instant, since the holder may die, or that task may spin waiting for one of them.
+// holdAllBut takes every task but then off the run queue. A timer puts them back
+// after a nanosecond at the latest, since the holder may die, or then may spin
+// waiting for one of them.
 func (l *switchList) holdAllBut(then *Task) {
 	k := l.k
 	for _, t := range l.standing {
-		t.Wake() // or it could run before its time
+		t.Wake() // Hold it too, or its timer would let it run along with the holder.
 	}
 	l.held = slices.DeleteFunc(k.runnable, func(t *Task) bool { return t == then })
 	if k.runnable = []*Task{then}; k.priority != nil {
@@ -171,15 +186,16 @@ func (l *switchList) holdAllBut(then *Task) {
 	k.Arm(&l.overdue, k.After(1))
 }
 
+// release undoes holdAllBut.
 func (l *switchList) release() {
 	l.k.Disarm(&l.overdue)
 	l.k.runnable, l.held, l.holder = append(l.k.runnable, l.held...), nil, nil
 }
 
-// note completes a switch of the running task at p, and adds it to the run's faults.
+// note adds f to the run's faults, as a switch of the running task at p.
 func (l *switchList) note(p *SwitchPoint, f Fault) {
 	k, t := l.k, l.k.current
-	f.Time, f.Site, f.Kind, f.Hosts = k.now, true, switchPrefix+p.Position, t.proc.Host.alone
+	f.Time, f.Site, f.Kind, f.Hosts = k.now, true, switchPrefix+p.Position, t.proc.Host.nameList
 	f.Goroutine, f.Nth = l.lineages[t.id], l.passages[passage{t.id, p}]-1
 	if k.config.Record != nil {
 		f.Story = k.stopStory(p, f.For, l.few)

@@ -8,6 +8,10 @@ import (
 	"time"
 )
 
+// A story is the sentence that a failure's text shows for a switch (a preemption),
+// such as "goroutine 3 stops at bank.go:17, then goroutine 4 runs". Only recorded
+// runs make stories, so nothing here may affect the run.
+
 // switchStory gathers who runs while a task is stopped at a listed switch.
 type switchStory struct {
 	index   int // in gate.passed
@@ -38,8 +42,9 @@ func (l *switchList) tellStep(t *Task) {
 	})
 }
 
-// stopStory tells of the running task being stopped at p, and stalled for d unless
-// that is zero. WithCallers adds how it got there, which is too slow for a long list.
+// stopStory begins the story of the running task being preempted at p or, if d is not
+// zero, stalled for d. withCallers adds the lines that led there, which is too slow
+// to do for a long list of switches.
 func (k *Kernel) stopStory(p *SwitchPoint, d time.Duration, withCallers bool) string {
 	place := p.Position
 	if withCallers {

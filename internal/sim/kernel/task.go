@@ -33,7 +33,8 @@ type Task struct {
 	state  taskState
 	panic  any // what it was panicking with when it last waited
 
-	// Its operations in the instant computedAt, and those not yet charged for.
+	// ops counts the task's operations in the instant computedAt, and unpaid those that
+	// it has yet to sleep for. See busy.go.
 	computedAt  time.Duration
 	ops, unpaid int64
 
@@ -48,7 +49,7 @@ type Task struct {
 	passedOver *WaitList // WakeOne chose this task from that list, where others still wait
 }
 
-// Go starts f as a task of p. A dead process starts nothing.
+// Go starts f as a task of p. A dead boot starts nothing.
 func (p *Proc) Go(name string, f func()) *Task {
 	k := p.Kernel
 	t := &Task{proc: p, name: name, body: f}
@@ -75,7 +76,7 @@ func (p *Proc) Go(name string, f func()) *Task {
 	return t
 }
 
-// Proc is the process that the task belongs to.
+// Proc is the boot that the task belongs to.
 func (t *Task) Proc() *Proc { return t.proc }
 
 // Name is what the task was started as.
@@ -117,13 +118,13 @@ func (t *Task) Wake() {
 
 // Park suspends the running task until it is woken. The reason completes
 // "waiting for …" in a report. Callers recheck their condition afterwards. If
-// the task's process dies meanwhile, Park does not return.
+// the task's boot dies meanwhile, Park does not return.
 func (k *Kernel) Park(reason string) { k.park(nil, reason, Never) }
 
 // ParkUntil is Park, but also wakes at the deadline, which may be Never.
 func (k *Kernel) ParkUntil(reason string, deadline time.Duration) { k.park(nil, reason, deadline) }
 
-// park repeats the loop of switchTo instead of calling it. After a switch the
+// park repeats the loop of switchTo instead of calling it. After a coroutine switch the
 // processor mispredicts the return from every function that was open across it,
 // so one frame fewer makes each wait measurably faster.
 func (k *Kernel) park(l *WaitList, reason string, deadline time.Duration) {
@@ -154,7 +155,7 @@ func (k *Kernel) park(l *WaitList, reason string, deadline time.Duration) {
 	}
 }
 
-// Sleep parks the running task for d of true simulated time.
+// Sleep parks the running task for d of simulated time, whatever its host's clock says.
 func (k *Kernel) Sleep(reason string, d time.Duration) { k.ParkUntil(reason, k.After(d)) }
 
 // Yield lets any runnable task go next, the caller included.
@@ -177,7 +178,7 @@ func (k *Kernel) requeue(t *Task) {
 }
 
 // blockable returns the running task, which is about to wait. It does not return
-// to a caller that cannot wait: an invariant, a timer, or a task of a dead process.
+// to a caller that cannot wait: an invariant, a timer, or a task of a dead boot.
 func (k *Kernel) blockable() *Task {
 	t := k.current
 	if t == nil {
@@ -189,8 +190,8 @@ func (k *Kernel) blockable() *Task {
 	return t
 }
 
-// Exit ends the running task, whose process has died. In plain mode its
-// deferred calls run, to no effect; in native mode they do not.
+// Exit ends the running task, because its boot has died or the run has failed. In
+// plain mode its deferred calls run; in native mode they do not.
 func (k *Kernel) Exit() {
 	if k.native != nil && k.current != nil {
 		k.native.leave(k.current)
@@ -210,7 +211,7 @@ func (k *Kernel) finish(t *Task) {
 	}
 }
 
-// unwindDoomed ends the tasks of dead processes.
+// unwindDoomed ends the tasks of dead boots.
 func (k *Kernel) unwindDoomed() {
 	for i := 0; i < len(k.doomed); i++ {
 		k.progress()

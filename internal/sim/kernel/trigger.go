@@ -2,8 +2,10 @@ package kernel
 
 import "time"
 
-// Trigger is a site as one host, or one link, meets it. A nil Trigger never
-// fires, so an inactive site costs a nil check.
+// Trigger decides when one site injects its fault on one host, or on the link between
+// two. Each call of Fire is an opportunity. Every trigger has its own random stream,
+// so that it shifts no other. A nil Trigger never fires, so an inactive site costs a
+// nil check.
 type Trigger struct {
 	kernel     *Kernel
 	site       *Site
@@ -57,10 +59,10 @@ func (t *Trigger) fire() bool {
 	case !t.stream.Chance(t.chance):
 		return false
 	}
-	f := Fault{Time: t.at, Nth: t.nth, Site: true, Kind: t.site.Name, Hosts: t.host.alone}
+	f := Fault{Time: t.at, Nth: t.nth, Site: true, Kind: t.site.Name, Hosts: t.host.nameList}
 	e := Event{Kind: KindFault, Host: t.host.ID, Peer: NoHost, A: k.NextFaultID()}
 	if t.peer != nil {
-		f.Peers, e.Peer = t.peer.alone, t.peer.ID
+		f.Peers, e.Peer = t.peer.nameList, t.peer.ID
 	}
 	k.gate.passed = append(k.gate.passed, f)
 	k.count(t.site).Fired++

@@ -15,7 +15,7 @@ import (
 
 const (
 	// watchdogTicks is how often the watchdog checks within one Config.Watchdog.
-	// Counting checks, not time, forgives a process that was suspended.
+	// Counting checks, not time, forgives a real process that was suspended.
 	watchdogTicks = 20
 	// busyFactor is how much longer a step may compute than it may block.
 	busyFactor = 6

@@ -10,7 +10,9 @@ import (
 	"github.com/dst/dst/internal/sim/module"
 )
 
-// callSite is a place in the program from which a hook is called.
+// callSite is a place in the program from which a hook is called. It is cached for
+// the life of the test binary, since looking up a pc is slow. It has nothing to do
+// with a kernel.Site.
 type callSite struct {
 	*line
 	pc       uintptr
@@ -20,22 +22,24 @@ type callSite struct {
 	// inRuntime says that the runtime calls for purposes of its own.
 	inRuntime bool
 	// onBehalf says that the code here, such as WaitGroup.Done, only acts for its
-	// caller, which is the place that counts. The lock that such code takes may be
-	// its own: a context's or a Once's.
+	// caller, whose line is the one to report and to preempt at. inContext and inOnce
+	// say that the code is in package context or sync.Once, so that a lock taken here
+	// is theirs and not the caller's.
 	onBehalf, inContext, inOnce bool
 }
 
 // line is what all the call sites on one line share, as inlined copies do.
 type line struct {
 	point kernel.SwitchPoint
-	// The line has begun so many ranges over maps since this event of this run.
+	// ranges counts the ranges over maps that the line has begun since event number
+	// event of run number run. See orderOfMap.
 	ranges, event, run uint64
 	hash               uint64
 }
 
 var (
 	sites  = map[uintptr]*callSite{}
-	recent [4096]*callSite
+	recent [4096]*callSite // a cache in front of sites
 	lines  = map[string]*line{}
 )
 
@@ -70,7 +74,7 @@ func callerAt(pc uintptr) *callSite {
 
 func newSite(pc uintptr) *callSite {
 	s := &callSite{pc: pc, onBehalf: true}
-	// With an address after it, one address yields all the calls inlined there.
+	// CallersFrames expands the calls inlined at pc only if another address follows it.
 	frames := runtime.CallersFrames([]uintptr{pc, 0})
 	for more := true; more && s.onBehalf; {
 		var f runtime.Frame

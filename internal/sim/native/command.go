@@ -9,21 +9,25 @@ type Command struct {
 	Environ []string
 	// Dir is the working directory, as an absolute path.
 	Dir string
-	// Test is set if Main is the test binary's own. Then what test files declare
-	// is the process's own too.
+	// Test is set if Main is the test binary's own main function, as under "detsim
+	// explore". The process then also gets its own copies of the variables that test
+	// files declare.
 	Test TestWatcher
 }
 
-// TestWatcher is told of a test binary that runs as a process, by its own tasks.
+// TestWatcher observes a test binary that runs as a process. That process's own tasks
+// call its methods.
 type TestWatcher interface {
-	// Exiting precedes its exit, and may wait.
+	// Exiting is called just before the process exits, and may wait.
 	Exiting(status int)
-	// StandIn says that it asked for what only the real machine has, and was given
-	// a stand-in. The words follow "the test", as in "runs the garbage collector".
+	// StandIn says that the process asked for something that only the real machine has,
+	// and got a substitute. What completes "the test …", as in "runs the garbage
+	// collector".
 	StandIn(what string)
 }
 
-// Explored reports whether the caller runs in a test binary that is a process.
+// Explored reports whether the caller is in a test that "detsim explore" runs as a
+// process.
 func Explored() bool {
 	if !Enabled() {
 		return false

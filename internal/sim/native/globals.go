@@ -66,8 +66,9 @@ func FreshNetworkGlobals() {
 	}
 }
 
-// initialise is not preempted, as if it held a shared lock. Few programs have a
-// second goroutine so early, and each switch point would cost a random number.
+// initialise runs the set's initialisers and init functions. It counts as holding a
+// shared lock (see hold), which turns preemption off: few programs have a second
+// goroutine so early, and each switch point would cost a random number.
 func initialise(set *globals.Set) {
 	t := currentTask()
 	t.sharedLocks++

@@ -9,7 +9,11 @@ import (
 	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
-// escape fails the run before the operation happens.
+// This file keeps a simulation and the real machine apart. An escape is real I/O by a
+// simulated goroutine, which no seed controls, and so fails the run.
+
+// escape is called before an operation that may reach the real machine. Unless that
+// is allowed, or is simulated for this boot, it fails the run and does not return.
 func escape(op, target string) {
 	k := sim.k
 	if p := currentProcess(); p.watcher != nil {
@@ -46,8 +50,10 @@ func fromTesting() (testing bool) {
 	return testing
 }
 
-// keepFinalizer drops all but the standard library's, as the language allows:
-// a finalizer would touch the simulation from outside, at a time of its own.
+// keepFinalizer reports whether the finalizer that is being set should be kept. Only
+// the standard library's are, since they release real resources. Any other would
+// touch the simulation from outside, at a time that no seed controls, and Go does not
+// promise that finalizers run.
 func keepFinalizer() (keep bool) {
 	if currentProcess().scope == abi.ScopeProcess {
 		return false // A process holds nothing real to release.

@@ -9,6 +9,10 @@ import (
 	"github.com/dst/dst/internal/sim/overlay/abi"
 )
 
+// This file finds goroutines that can never be woken. It asks the garbage collector:
+// if no goroutine that may yet run can reach a channel or a lock, then nothing can
+// wake those that wait for it.
+
 // FailIfUnwakeable fails the run if a goroutine of a live host waits for a channel
 // or a lock that nothing can ever serve. An idle worker is no such goroutine, since
 // whoever may give it work can still reach its channel.
@@ -87,8 +91,9 @@ func (s *simulation) hideWaits(tasks []*kernel.Task, waiters []abi.Waiter) (rest
 	}
 }
 
-// waitsForItself finds a cycle of locks, which the collector misses if the locks
-// can be reached.
+// waitsForItself reports whether t waits for a lock whose holder waits, directly or
+// through others, for a lock that t holds. The collector misses such a cycle if the
+// locks are reachable.
 func waitsForItself(t *kernel.Task) bool {
 	seen := []*kernel.Task{t}
 	for i := 0; i < len(seen); i++ {

@@ -24,8 +24,9 @@ type lock struct {
 	// pending is the writer that waits for the readers to leave. It keeps out new
 	// readers and other writers.
 	pending *task
-	// When a writer unlocks, all the waiting readers get in. The first waiting
-	// writer is only woken to try again, unless it is starving.
+	// readers and writers wait, in order of arrival. When a writer unlocks, all the
+	// waiting readers get in. The first waiting writer is only woken to try again, and
+	// a newcomer may beat it. If it is starving, it is handed the lock instead.
 	readers, writers []*task
 	starving         bool
 
@@ -41,10 +42,11 @@ type hold struct {
 	task *kernel.Task // nil for an invariant or a timer
 	how  int          // abi.HoldMutex or the like
 	at   *callSite
-	// shared says that the lock may guard state that other hosts and later runs
-	// share. The task is not preempted while it holds one, so that a crash cannot
-	// leave that state half changed. Global is the case of a package-level lock in
-	// code that could otherwise be preempted.
+	// shared says that the lock may guard state that other hosts and later runs share.
+	// The task is not preempted while it holds such a lock, so that a crash cannot
+	// leave that state half changed. global marks the shared locks that are shared
+	// because they are package-level variables, in code that could otherwise be
+	// preempted.
 	shared, global bool
 }
 
@@ -52,7 +54,8 @@ var lockNames = [...]string{
 	abi.HoldMutex: "sync.Mutex.Lock", abi.HoldWrite: "sync.RWMutex.Lock", abi.HoldRead: "sync.RWMutex.RLock",
 }
 
-// newHold begins an attempt to lock, which is a switch point.
+// newHold describes an attempt to lock. The attempt is a switch point, so other tasks
+// may run before newHold returns.
 func newHold(addr unsafe.Pointer, how int, pc uintptr) hold {
 	direct := siteAt(pc)
 	h := hold{task: sim.k.Current(), how: how, at: direct, shared: true}
@@ -66,8 +69,9 @@ func newHold(addr unsafe.Pointer, how int, pc uintptr) hold {
 	h.global = sharedBetweenRuns(addr, h.at)
 	h.shared = h.global || direct.inContext
 	unshared := t.compute(1)
-	// Taking one package-level lock under another is how deadlocks begin, and
-	// seldom how a cache is filled.
+	// A package-level lock is as a rule no switch point, since it may guard a cache.
+	// One taken under another is an exception: that is how deadlocks begin, and seldom
+	// how a cache is filled.
 	nested := h.global && t.globalLocks > 0 && t.globalLocks == t.sharedLocks && t.firstUse == nil
 	if sim.switchOdds != 0 && (unshared && !h.global || nested) {
 		maySwitch(h.at)
@@ -117,7 +121,9 @@ func (l *lock) writeLocked() bool { return len(l.holds) > 0 && l.holds[0].how !=
 
 func (l *lock) excludesWriters() bool { return l.pending != nil || l.writeLocked() }
 
-// tryGrant lets code that cannot wait, and changes nothing, pass those who do.
+// tryGrant gives h the lock if it is available. A pending writer keeps out other
+// tasks, but not invariants, timers or code inside Kernel.Describe, which cannot
+// wait.
 func (l *lock) tryGrant(h hold) bool {
 	free := len(l.holds) == 0 || h.how == abi.HoldRead && !l.writeLocked()
 	if !free || l.pending != nil && h.task != nil && !sim.k.Describing() {
@@ -132,6 +138,7 @@ func (l *lock) grant(h hold) {
 	h.count(1)
 }
 
+// count updates the holder's counts of shared locks, as h is granted or dropped.
 func (h *hold) count(change int) {
 	if !h.shared {
 		return
@@ -152,7 +159,8 @@ func (l *lock) grantWaiter(t *task) {
 	t.wanted.task.Wake()
 }
 
-// admitWriter moves the first writer on, when no other writer is in its way.
+// admitWriter gives the first waiting writer the lock or, if readers hold it, makes
+// it the pending one. No other writer may be holding the lock or pending.
 func (l *lock) admitWriter() {
 	t := l.writers[0]
 	l.writers, l.starving = l.writers[1:], false
@@ -192,7 +200,8 @@ func (l *lock) drop(i int) {
 	l.holds = l.holds[:last]
 }
 
-// serve lets in, or wakes, those whom nothing keeps out any more.
+// serve follows an unlock. It grants the lock to the waiters that can now have it, or
+// wakes one to try, and forgets a lock that nobody holds or wants.
 func (l *lock) serve() {
 	if t := l.pending; t != nil && len(l.holds) == 0 {
 		l.pending = nil
@@ -236,8 +245,9 @@ func (l *lock) reap() {
 	l.serve()
 }
 
-// unlock allows for a lock that the program overwrote while it was held, and that is
-// free already. Unlocking that would end the test binary.
+// unlock releases the real lock for a holder that is gone. The program may have
+// overwritten the lock while it was held, and unlocking a free lock is a fatal error,
+// so unlock first tries to take it.
 func unlock(addr unsafe.Pointer, how int) {
 	if how == abi.HoldMutex {
 		(*sync.Mutex)(addr).TryLock()

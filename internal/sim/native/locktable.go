@@ -2,8 +2,9 @@ package native
 
 import "unsafe"
 
-// lockTable finds held locks by address. A Go map would double the cost of
-// locking, and give no order that is the same in every process.
+// lockTable finds held locks by address. A Go map would double the cost of locking.
+// The locks are also linked from newest to oldest, so that reap visits them in an
+// order that does not depend on their addresses.
 type lockTable struct {
 	buckets      []*lock // a power of two, and no fewer than the locks
 	count        int

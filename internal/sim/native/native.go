@@ -1,10 +1,22 @@
 // Package native connects the patched runtime to the kernel, so that goroutines,
-// channels, locks, timers and randomness of unmodified code follow the seed.
+// channels, locks, timers and randomness of unmodified code follow the seed. It uses
+// the terms that package kernel defines.
 //
-// The patched runtime (see package overlay) calls a hook, one of the functions
-// that hooks lists, wherever a simulated goroutine would otherwise reach the real
-// scheduler, clock or operating system. The hooks are global, so one simulation
-// runs at a time.
+// The patched runtime (see package overlay) calls a hook, one of the functions that
+// hooks lists, wherever a simulated goroutine would otherwise reach the real
+// scheduler, clock or operating system. The hooks are global, so one simulation runs
+// at a time.
+//
+// A "process" in comments is a boot with a simulated operating system, as T.Process
+// makes. The type process is wider: every boot has one.
+//
+// # State that outlives a run
+//
+// One test binary runs many seeds, and package-level variables survive from one to
+// the next. Code that fills a cache in such a variable executes only in the first run
+// that needs it. A seed must behave the same whether or not it is that run, so such
+// code must not draw from the run's random streams, be preempted or take simulated
+// time. Most special cases in this package exist for that reason.
 package native
 
 import (

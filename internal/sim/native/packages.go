@@ -7,11 +7,13 @@ import (
 	"github.com/dst/dst/internal/sim/module"
 )
 
-// reach says in which boots a task may be preempted at a place.
+// This file decides, by package, which code may be preempted.
+
+// reach says in which boots the code at a call site may be preempted.
 //
-// A switch point draws a random number, so a seed must reach it equally often in
-// its first run in a test binary and in later ones. Code that fills a shared cache
-// runs only in the first, and so must have no switch points.
+// A switch point draws a random number, so a seed must pass it equally often in its
+// first run in a test binary and in later ones. Code that fills a shared cache runs
+// only in the first, and so must have no switch points.
 type reach uint8
 
 const (
@@ -22,12 +24,13 @@ const (
 	everywhere
 )
 
-// simulator lists the packages, with those below them, that rely on running
-// undisturbed.
+// simulator lists our own packages, with those below them. They assume that they are
+// never preempted.
 var simulator = []string{module.Path + "/internal", module.Path + "/detsim", module.Path + "/buggify", module.Path + "/workloads"}
 
-// cachingLibraries are those known to fill caches under locks on the heap, which
-// nothing else tells from ordinary locks, or to be written for plain mode.
+// cachingLibraries are preempted only in boots with their own globals. Most fill
+// caches under locks on the heap, which cannot be told from ordinary locks as
+// package-level ones can. Our Raft is here because it was written for plain mode.
 var cachingLibraries = []string{
 	module.Path + "/raft",
 	"google.golang.org/protobuf", "github.com/golang/protobuf", "github.com/gogo/protobuf",
@@ -36,8 +39,9 @@ var cachingLibraries = []string{
 	"github.com/ugorji/go", "github.com/stretchr/testify",
 }
 
-// concurrentStandard are the standard packages whose goroutines matter to their
-// users, and which keep no cache that boots with their own globals share.
+// concurrentStandard are the standard packages that may be preempted, in boots with
+// their own globals. Their interleavings matter to their users, and they keep no
+// cache that such boots share.
 var concurrentStandard = []string{"io", "net/http", "net/rpc", "database/sql"}
 
 func reachOf(pkg, file string) reach {

@@ -15,7 +15,8 @@ import (
 	"github.com/dst/dst/internal/sim/world"
 )
 
-// process is what a real process has to itself, for one boot of a host.
+// process is what native mode keeps about one boot: the things that a real process
+// would have to itself. Every boot has one, not only those of T.Process.
 type process struct {
 	proc    *kernel.Proc
 	boot    *world.Boot
@@ -49,12 +50,16 @@ func (s *simulation) processOf(proc *kernel.Proc) *process {
 	return p
 }
 
+// pretend tells the watcher, if there is one, that the boot got a substitute for
+// something real.
 func (p *process) pretend(what string) {
 	if p.watcher != nil {
 		p.watcher.StandIn(what)
 	}
 }
 
+// currentProcess returns the boot on whose behalf code is running: the task's, or
+// else that of the timer that is firing, or else the test's own.
 func currentProcess() *process {
 	s := sim
 	if t := s.k.Current(); t != nil {
@@ -115,7 +120,8 @@ func fatal(message string) {
 
 func hostname() string { return currentProcess().proc.Host.Name }
 
-// local returns the running host's default logger for package log or log/slog.
+// local returns the running boot's default logger for package log or log/slog. It
+// returns nil if the boot has its own copy of those packages' variables.
 func local(pkg string) any {
 	p := currentProcess()
 	if p.globals != nil && p.globals.Scope() >= globals.Process && sim.k.Current() != nil {

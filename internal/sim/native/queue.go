@@ -15,6 +15,8 @@ type place struct {
 	notified bool
 }
 
+// enlist joins a queue without waiting, and await then waits. They are apart because
+// Cond.Wait unlocks in between, and must not miss a signal that comes then.
 func enlist(queue unsafe.Pointer) unsafe.Pointer {
 	mustBeAbleToWait()
 	p := &place{task: sim.k.Current()}

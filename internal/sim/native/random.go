@@ -6,6 +6,8 @@ import (
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
+// random is the runtime's source of random numbers. Code that only some runs of a
+// seed execute draws from other streams, so that it does not shift the boot's.
 func random() uint64 {
 	if sim.k.Describing() {
 		return sim.describing.Uint64()

@@ -15,15 +15,16 @@ const (
 	stallBudget = 40 * time.Millisecond
 )
 
-// slowness takes the processor from a host's goroutines now and then, as a busy
+// slowness stalls a host's goroutines now and then, at switch points, as a busy
 // operating system or the collector does.
 type slowness struct {
 	trigger *kernel.Trigger
-	// One switch point in stride is an opportunity, so that the first stall comes
-	// early in some runs and late in others.
+	// About one switch point in stride is an opportunity to stall, so that the first
+	// stall comes early in some runs and late in others. passed counts them all.
 	stride, passed uint64
 	salt           kernel.Rand
-	// paidAt is when the stalls so far will have been paid out of the budget.
+	// paidAt enforces stallBudget, as a token bucket would. It is when the budget will
+	// have recovered from the stalls so far.
 	paidAt time.Duration
 }
 

@@ -2,7 +2,13 @@ package native
 
 import "unsafe"
 
-// switchOdds gives, for each way of switching, the switch points for each switch.
+// This file decides when a task is preempted, which is called a switch. The hooks
+// here run at switch points: locks, channel operations, atomics and the like. They
+// also count each as an operation, so that a loop which spins on one makes simulated
+// time pass (see busy.go in package kernel).
+
+// switchOdds maps each value of the setting "switching" to n, where one switch point
+// in n preempts. Zero means none.
 var switchOdds = map[string]int{"never": 0, "rarely": 32, "sometimes": 8, "often": 3}
 
 // chooseStrategy draws the run's way of interleaving. The first choice of each
@@ -31,7 +37,8 @@ const (
 	channelBatch = 1 << 10
 )
 
-// switchableAt returns the running task if it may be switched out at a site.
+// switchableAt returns the running task, or nil if it may not be preempted at this
+// call site.
 func switchableAt(at *callSite) *task {
 	t := sim.k.Current()
 	if at.reach == nowhere || t == nil || sim.k.Describing() || at.reach == withOwnGlobals && !currentProcess().ownGlobals {
@@ -40,8 +47,9 @@ func switchableAt(at *callSite) *task {
 	return taskOf(t)
 }
 
-// compute counts operations toward the time that t's work takes. It reports
-// whether t is outside code that only some runs of a seed execute.
+// compute counts operations toward the time that t's work takes, and reports whether
+// t may be preempted. It may not under a shared lock or in a shared sync.Once, since
+// only some runs of a seed may execute that code.
 func (t *task) compute(ops int64) bool {
 	if t.sharedLocks == 0 && t.firstUse == nil {
 		sim.k.Compute(ops, freeOps)
@@ -76,22 +84,26 @@ func channelOp(pc uintptr) {
 		*rt.ChannelOps = channelBatch
 		t.compute(channelBatch)
 	} else if *rt.ChannelOps < -channelBatch {
-		*rt.ChannelOps = channelBatch // Few of this run's operations count.
+		*rt.ChannelOps = channelBatch // Many calls came from code that is never preempted; skip a batch.
 	}
 }
 
-// poll counts a look at something that only time or another goroutine changes.
+// poll precedes a read of the clock, and counts it so that a loop of them takes time.
 func poll(pc uintptr) {
 	at := callerAt(pc)
-	// A switch here would change nothing that the task sees, but being slow may.
+	// Preempting here would change nothing that the task sees, but a stall changes the
+	// time.
 	if t := switchableAt(at); t != nil && t.compute(1) && sim.switchOdds != 0 && currentProcess().ownGlobals {
-		pass(at, false)
+		passSwitchPoint(at, false)
 	}
 }
 
-func maySwitch(at *callSite) { pass(at, sim.switches.IntN(sim.switchOdds) == 0) }
+// maySwitch lets the seed decide whether to preempt the running task here.
+func maySwitch(at *callSite) { passSwitchPoint(at, sim.switches.IntN(sim.switchOdds) == 0) }
 
-func pass(at *callSite, preempt bool) {
+// passSwitchPoint tells the kernel of a switch point, and then may stall the task
+// there.
+func passSwitchPoint(at *callSite, preempt bool) {
 	s := sim
 	s.k.Preempt(&at.point, preempt)
 	if slow := currentProcess().slowness; slow != nil && !s.k.Announcing() {

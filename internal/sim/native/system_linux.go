@@ -21,6 +21,10 @@ import (
 	"github.com/dst/dst/internal/sim/world"
 )
 
+// This file gives a boot a simulated operating system, which makes it a process. It
+// routes the boot's system calls to package linux, and answers the hooks for names,
+// signals and the environment.
+
 // HasProcesses reports whether this platform's system calls can be simulated.
 const HasProcesses = true
 
@@ -65,6 +69,8 @@ func useSystem() {
 	}
 }
 
+// simulateTestsNetwork gives the test's own host simulated sockets and names, so that
+// it can talk to processes through package net. Its files stay real.
 func simulateTestsNetwork() {
 	if test := sim.test; test.scope == abi.ScopeNone && !sim.options.AllowRealIO {
 		test.system = system{scope: abi.ScopeNetwork, os: linux.New(test.boot, linux.Config{})}
@@ -118,6 +124,8 @@ func (s *system) serves(op string) bool {
 	return s.scope == abi.ScopeProcess || s.scope == abi.ScopeNetwork && (op == "opens a real socket" || op == "asks real DNS")
 }
 
+// serve is the hook for every system call. If served is false, the call goes to the
+// real kernel, which must never happen for a process.
 func serve(number uintptr, args *[6]uintptr, low, high uintptr, top *uintptr) (result, errno uintptr, served bool) {
 	p := currentProcess()
 	switch p.scope {
@@ -146,7 +154,8 @@ func serve(number uintptr, args *[6]uintptr, low, high uintptr, top *uintptr) (r
 
 func (s *system) hasSocket(fd uintptr) bool { return fd >= abi.FirstDescriptor && s.os.Has(int(fd)) }
 
-// refuse lets initialisers call C, as they have at the test binary's own start-up.
+// refuse fails the run because the boot did something that is not simulated. It lets
+// initialisers call C, as they already have at the test binary's own start-up.
 // Otherwise a library that is merely linked would keep every process from booting.
 func refuse(what string) {
 	switch p := currentProcess(); {
@@ -157,7 +166,8 @@ func refuse(what string) {
 	}
 }
 
-// usable takes the descriptor of a dead process to be closed, as it is.
+// usable reports whether the caller may use a descriptor that owner opened. A dead
+// boot's descriptors count as closed. Using those of another live boot fails the run.
 func usable(owner any) bool {
 	p, caller := owner.(*process), currentProcess()
 	if p != caller && !p.proc.Dead() && !sim.k.Describing() {

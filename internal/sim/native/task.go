@@ -13,8 +13,8 @@ import (
 
 // task is what native mode keeps about a kernel task, made when first needed.
 type task struct {
-	// sharedLocks and globalLocks count the locks that it holds with those fields
-	// of hold set, and sharedOps its operations since it took the first.
+	// sharedLocks and globalLocks count the task's holds that are marked shared and
+	// global (see hold). sharedOps counts its operations since it took the first.
 	sharedLocks, globalLocks int
 	sharedOps                int64
 	// firstUse replaces the host's random stream inside a shared sync.Once.
@@ -27,8 +27,8 @@ type task struct {
 
 	pools pools // only if the run has privatePools
 
-	spins   int           // calls of Gosched in a row
-	spunOut time.Duration // when the last call of Gosched ended
+	spins     int           // calls of Gosched in a row
+	yieldedAt time.Duration // when the last call of Gosched ended
 }
 
 func taskOf(t *kernel.Task) *task {
@@ -43,6 +43,8 @@ func taskOf(t *kernel.Task) *task {
 
 func currentTask() *task { return taskOf(sim.k.Current()) }
 
+// spawn is the hook for a go statement, and starts f as a task. It returns false for
+// the runtime's own goroutines, which stay real.
 func spawn(f func(), pc uintptr) bool {
 	at := siteAt(pc)
 	if at.inRuntime {
@@ -99,9 +101,9 @@ func mustBeAbleToWait() {
 	}
 }
 
-// patientSpins is how often a task may yield before time passes, as it would
-// while a real goroutine spins.
-const patientSpins = 64
+// freeYields is how many calls of Gosched in a row take no time. Later ones sleep, so
+// that a loop which yields until a timer fires comes to an end.
+const freeYields = 64
 
 func gosched() {
 	k := sim.k
@@ -109,15 +111,15 @@ func gosched() {
 		return
 	}
 	t := currentTask()
-	if t.spunOut != k.Now() {
+	if t.yieldedAt != k.Now() {
 		t.spins = 0
 	}
-	if t.spins++; t.spins <= patientSpins {
+	if t.spins++; t.spins <= freeYields {
 		k.Yield()
 	} else {
-		k.Sleep("its turn", min(time.Duration(t.spins-patientSpins)*time.Microsecond, time.Millisecond))
+		k.Sleep("its turn", min(time.Duration(t.spins-freeYields)*time.Microsecond, time.Millisecond))
 	}
-	t.spunOut = k.Now()
+	t.yieldedAt = k.Now()
 }
 
 // Waiting implements kernel.Bridge.

@@ -30,10 +30,10 @@ type timer struct {
 	arg   any
 
 	when, period time.Duration // on the owner's monotonic clock
-	// dormant marks a timer that is pending, but not in the kernel's queue. One
-	// kind is too far off ever to fire. The other is a ticker whose last tick is
-	// unread: Go would drop further ticks, so until the next receive it need cost
-	// nothing, nor keep a deadlock from being seen.
+	// dormant marks a timer that is pending, but not in the kernel's queue. Either it
+	// is too far off ever to fire, or it is a ticker whose last tick is unread. Go
+	// would drop that ticker's further ticks, so it is left unarmed until the next
+	// receive. It then costs nothing, and does not hide a deadlock.
 	dormant bool
 }
 
@@ -55,7 +55,7 @@ func setTimer(slot *unsafe.Pointer, d, period int64, f func(any, uintptr, int64)
 }
 
 // farFuture stands in for durations that mean "never". How far the time package
-// clamps those depends on when the process started.
+// clamps those depends on when the real process started.
 const farFuture = kernel.Never / 2
 
 func (t *timer) arm(wait time.Duration) {

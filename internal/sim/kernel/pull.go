@@ -1,10 +1,13 @@
 package kernel
 
-// A stock runtime offers one direct switch between goroutines: iter.Pull. Each
-// Pull has room for one suspended goroutine, and calling its next or its yield
-// suspends the caller there and resumes the goroutine that was there before.
-// Plain mode makes one Pull for each coroutine, and switches to any coroutine by
-// calling the Pull in which that one is suspended at present.
+// This file is how plain mode makes a coroutine switch: it passes control from one
+// goroutine straight to another, without Go's scheduler.
+//
+// A stock runtime has one way to do that: iter.Pull. Each Pull has room for one
+// suspended goroutine, and calling its next or its yield suspends the caller there
+// and resumes the goroutine that was there before. Plain mode makes one Pull for each
+// coroutine, and resumes any coroutine by calling the Pull in which that one is
+// suspended at present.
 
 // pull is one iter.Pull.
 type pull struct {
@@ -23,8 +26,8 @@ func (c *coroutine) replace(to *coroutine) *pull {
 	return p
 }
 
-// switchTo suspends from, the caller, and returns when it is to run again. A nil
-// coroutine means no switch.
+// switchTo suspends from, the caller, resumes to, and returns when the caller is to
+// run again. It does nothing if to is nil.
 func (k *Kernel) switchTo(from, to *coroutine) {
 	for ; to != nil; to, k.forwardTo = k.forwardTo, nil {
 		if p := from.replace(to); p.entered {
