@@ -44,13 +44,10 @@ func faults(kind string, hosts []*simtest.Host, options []Option, strike func(s 
 	name := config{name: kind}.with(options).name
 	// Setups run in the order given, so each seed numbers the workloads alike.
 	var claimed []string
-	setup := func(t *simtest.T) error {
-		claimed = append(claimed, claimName(t, name))
-		return nil
-	}
-	return Workload{Name: name, Setup: setup, Run: func(ctx context.Context, t *simtest.T) error {
+	claim := func(t *simtest.T) { claimed = append(claimed, claimName(t, name)) }
+	return Workload{Name: name, Setup: func(t *simtest.T) error { claim(t); return nil }, Run: func(ctx context.Context, t *simtest.T) error {
 		if len(claimed) == 0 {
-			_ = setup(t) // the caller has only called Run
+			claim(t) // the caller has only called Run
 		}
 		unique := claimed[0]
 		claimed = claimed[1:]

@@ -61,8 +61,7 @@ func (*socketBase) takeError() syscall.Errno { return 0 }
 func (*socketBase) listening() bool { return false }
 
 func (*socketBase) stat(_ *call, st *syscall.Stat_t) error {
-	*st = syscall.Stat_t{Mode: syscall.S_IFSOCK | 0o777, Nlink: 1, Blksize: pageSize}
-	return nil
+	return statOfKind(st, syscall.S_IFSOCK|0o777)
 }
 
 func (s *socketBase) isStream() bool { return s.style == syscall.SOCK_STREAM }

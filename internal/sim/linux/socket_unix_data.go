@@ -137,7 +137,7 @@ func (s *unixSocket) receive(c *call, b []byte, peek bool) (message, error) {
 		return message{}, syscall.ENOTCONN
 	case s.errno != 0 && (empty || !s.isStream()):
 		return message{}, s.takeError()
-	case empty && s.readClosed && !(s.isDatagram() && s.nonblocking()):
+	case empty && s.readClosed && (!s.isDatagram() || !s.nonblocking()):
 		return message{}, nil
 	case empty:
 		return message{}, syscall.EAGAIN

@@ -3,6 +3,7 @@
 package linux
 
 import (
+	"errors"
 	"syscall"
 
 	"github.com/dst/dst/internal/sim/simnet"
@@ -108,16 +109,15 @@ func sysConnect(c *call, s socket) (int, error) {
 	}
 	var pending error // what to say if the call cannot wait any longer
 	_, err = c.blocking(s, writable, func() (int, error) {
-		switch err := s.connect(c, to); err { //nolint:errorlint // Sockets return bare errnos.
-		case syscall.EINPROGRESS, syscall.EALREADY:
-			if pending == nil {
-				pending = err
-			}
-			return 0, syscall.EAGAIN
-		default:
+		err := s.connect(c, to)
+		if !errors.Is(err, syscall.EINPROGRESS) && !errors.Is(err, syscall.EALREADY) {
 			pending = nil
 			return 0, err
 		}
+		if pending == nil {
+			pending = err
+		}
+		return 0, syscall.EAGAIN
 	})
 	if pending != nil {
 		return 0, pending

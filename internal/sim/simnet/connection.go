@@ -19,7 +19,7 @@ func (n *Network) Connections(hosts, peers []kernel.HostID) []Connection {
 			if c.number == 0 {
 				c = c.peer
 			}
-			if c.state == stateOpen && c.peer.state == stateOpen && !c.silenced && !(c.closed && c.peer.closed) {
+			if c.state == stateOpen && c.peer.state == stateOpen && !c.silenced && (!c.closed || !c.peer.closed) {
 				found = append(found, Connection{c})
 			}
 		}

@@ -38,10 +38,10 @@ func (i *Interface) LookUp(ctx context.Context, name string) ([]netip.Addr, erro
 
 // LookUpAddr is the reverse of LookUp.
 func (i *Interface) LookUpAddr(ctx context.Context, ip netip.Addr) ([]string, error) {
-	switch ip = ip.Unmap(); {
-	case ip == loopback4 || ip == loopback6:
+	switch ip = ip.Unmap(); ip {
+	case loopback4, loopback6:
 		return []string{"localhost"}, nil
-	case ip == i.ip:
+	case i.ip:
 		return []string{i.host.Name}, nil
 	}
 	if err := i.query(ctx, i.resolverOf(&i.processResolver, siteLookupDelay, siteLookupFailure), ip.String()); err != nil {
@@ -89,7 +89,7 @@ func (i *Interface) query(ctx context.Context, r *resolver, name string) error {
 	}
 	for until := k.After(wait); k.Now() < until; k.ParkUntil("a name server", until) {
 		if err := ctx.Err(); err != nil {
-			timeout := err == context.DeadlineExceeded //nolint:errorlint // a context returns it unwrapped
+			timeout := err == context.DeadlineExceeded
 			return &net.DNSError{UnwrapErr: err, Err: err.Error(), Name: name, IsTimeout: timeout, IsTemporary: timeout}
 		}
 		k.JoinContext(ctx)

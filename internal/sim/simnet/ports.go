@@ -61,7 +61,7 @@ func (s *Socket) Bind(at netip.AddrPort) syscall.Errno {
 	switch {
 	case s.ipv6 && (s.bound || s.stream != nil), s.V6Only && ip.Is4():
 		return syscall.EINVAL
-	case !ip.IsUnspecified() && !s.nic.has(ip) && !(ip.IsMulticast() && s.protocol == UDP):
+	case !ip.IsUnspecified() && !s.nic.has(ip) && (!ip.IsMulticast() || s.protocol != UDP):
 		return syscall.EADDRNOTAVAIL
 	case s.bound || s.stream != nil:
 		return syscall.EINVAL

@@ -102,7 +102,7 @@ func TestOptionsSetHowLongASilentPeerIsBorne(t *testing.T) {
 			calm(t, func(l *lab) {
 				s, _ := l.rawConnection(c.configure)
 				l.connections()[0].Blackhole()
-				s.Send([]byte(c.written))
+				_, _ = s.Send([]byte(c.written))
 				assert.InDelta(l, c.want, l.seconds(func() {
 					l.k.Join(&s.Readers)
 					l.k.ParkUntil("a timeout", l.k.After(10*time.Hour))

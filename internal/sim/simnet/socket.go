@@ -88,7 +88,7 @@ func (s *Socket) Connected() bool {
 	if s.protocol == UDP {
 		return s.remote.IsValid()
 	}
-	return s.stream != nil && s.stream.state == stateOpen && !(s.stream.finished && s.writeClosed)
+	return s.stream != nil && s.stream.state == stateOpen && (!s.stream.finished || !s.writeClosed)
 }
 
 // TakeError is SO_ERROR.
