@@ -8,7 +8,7 @@ func testingHooks() []hook {
 		// The counters are shared, and the real run of package testing reports them.
 		before("registerCover", `if detsimExplored() { return }`),
 		before("M.Run", `if detsimExplored() { detsimExplorer.Begin() }`),
-		replace("common.log", "n.o.Write", "n.detsimWrite"),
+		replace("common.log", "n.flushPartial", "n.detsimLog(s).flushPartial"),
 		before("common.Fail", `if detsimExplored() && $c.level == 1 { detsimExplorer.Fail($c.name) }`),
 		before("common.SkipNow", `if detsimExplored() && $c.level == 1 { detsimExplorer.Skip($c.name) }`),
 		before("M.after", `if detsimExplored() { detsimExplorer.End() }`),

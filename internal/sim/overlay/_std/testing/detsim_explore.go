@@ -58,10 +58,10 @@ func detsimTakeOver(deps testDeps, tests []InternalTest, targets []InternalFuzzT
 	os.Exit(MainStart(deps, explored, nil, nil, nil).Run())
 }
 
-// detsimWrite is given a line of a test's log, which begins with its place.
-func (c *common) detsimWrite(line []byte) {
+// detsimLog is given a line of a test's log, which begins with its place.
+func (c *common) detsimLog(line string) *common {
 	if detsimExplored() {
-		detsimExplorer.Log(c.name, string(line))
+		detsimExplorer.Log(c.name, line)
 	}
-	c.o.Write(line)
+	return c
 }
