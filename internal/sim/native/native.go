@@ -71,16 +71,15 @@ type simulation struct {
 	nextGoIn  *process   // gets the next new goroutine, in place of its starter's
 	processes []*process // those that Reap has yet to clean up
 
-	switchOdds int // the task is preempted at one in this many switch points
-	switches   kernel.Rand
-	slow       map[*kernel.Host]*slowness
-	describing kernel.Rand // serves random numbers inside Kernel.Describe
-	order      kernel.Rand // seeds the order of maps
-	locks      lockTable
-	queues     queueTable
-	realReads  []realRead
-	// privatePools gives each task, and not each boot, its own items in a sync.Pool.
-	privatePools bool
+	switchOdds  int // the task is preempted at one in this many switch points
+	switches    kernel.Rand
+	slow        map[*kernel.Host]*slowness
+	describing  kernel.Rand // serves random numbers inside Kernel.Describe
+	order       kernel.Rand // seeds the order of maps
+	locks       lockTable
+	queues      queueTable
+	realReads   []realRead
+	sharedPools bool // see poolIsPrivate
 }
 
 var (

@@ -19,7 +19,7 @@ func pool(addr unsafe.Pointer) *[]any {
 		return nil
 	}
 	all := &currentProcess().pools
-	if race.Enabled && sim.privatePools {
+	if race.Enabled && poolIsPrivate() {
 		all = &currentTask().pools
 	}
 	items := (*all)[addr]

@@ -40,13 +40,23 @@ var raceRules = sync.OnceValue(func() []abi.RaceRule {
 })
 
 // watchRaces has a data race fail the run, until stop is called.
-//
-// An item of a sync.Pool that goes from one goroutine to another orders the two, and
-// would hide a race between any that call fmt.Sprint. So in most runs a task gets back
-// only its own items, as if it had a processor to itself. The other runs can find a
-// use after Put.
 func (s *simulation) watchRaces() (stop func()) {
 	pools := s.k.Stream("pools")
-	s.privatePools = pools.Chance(0.75)
+	s.sharedPools = pools.Chance(0.25)
 	return s.k.WatchRaces(raceRules())
+}
+
+// poolIsPrivate reports whether the running task is to get back only its own items from
+// the sync.Pool that it is calling, as if it had a processor to itself.
+//
+// An item that goes from one goroutine to another orders the two, and would hide a race
+// between any that call fmt.Sprint, as the simulator itself does while recording. So only
+// the pools of the code under test are shared, in some runs, to find a use after Put.
+func poolIsPrivate() bool {
+	if !sim.sharedPools {
+		return true
+	}
+	var inSync [1]uintptr
+	runtime.Callers(4, inSync[:]) // above this function, pool and the hook
+	return callerAt(inSync[0]).reach != everywhere
 }

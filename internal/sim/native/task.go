@@ -25,7 +25,7 @@ type task struct {
 	awaited, entering *lock
 	wanted            hold
 
-	pools pools // only if the run has privatePools
+	pools pools // see poolIsPrivate
 
 	spins     int           // calls of Gosched in a row
 	yieldedAt time.Duration // when the last call of Gosched ended

@@ -142,8 +142,11 @@ var racyOrders = map[string]program{
 		around(func() { ctx, cancel := context.WithTimeout(context.Background(), 1); <-ctx.Done(); cancel() })
 	},
 	"clocks and randomness": func(env detsim.Env) {
-		around(func() { use(time.Now()); <-time.After(1); env.Clock.Sleep(1); env.Rand.Int(); use(rand.Int()) })
+		f := func() { use(time.Now()); <-time.After(1); env.Clock.Sleep(1); env.Rand.Int(); use(rand.Int()) }
+		f() // The first use reads GODEBUG under a lock.
+		around(f)
 	},
+	"fmt":    func(detsim.Env) { around(func() { use(fmt.Sprint(1)) }) },
 	"Getenv": func(detsim.Env) { os.Getenv("A"); around(func() { os.Getenv("A") }) },
 	"write after go": func(detsim.Env) {
 		x := 0
@@ -165,7 +168,6 @@ var racyOrders = map[string]program{
 
 // racyInSomeRuns depend on the schedule, or on whether pools hand items over.
 var racyInSomeRuns = map[string]program{
-	"fmt": func(detsim.Env) { around(func() { use(fmt.Sprint(1)) }) },
 	"use after Put": func(detsim.Env) {
 		pool := sync.Pool{New: func() any { return new(int) }}
 		concurrently(func() {

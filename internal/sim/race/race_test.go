@@ -15,7 +15,6 @@ import (
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/internal/sim/kernel"
-	"github.com/dst/dst/internal/sim/native"
 	"github.com/dst/dst/internal/sim/race"
 )
 
@@ -94,10 +93,11 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// TestGoAgrees holds the tables to the verdicts of Go's own detector.
+// TestGoAgrees holds the tables to the verdicts of Go's own detector, which watches
+// goroutines outside a simulation in native mode too.
 func TestGoAgrees(t *testing.T) {
-	if !race.Enabled || native.Enabled() {
-		t.Skip(`needs "go test -race"`)
+	if !race.Enabled {
+		t.Skip("needs -race")
 	}
 	reports := func(t *testing.T, name string) bool {
 		cmd := exec.CommandContext(t.Context(), must(os.Executable()))

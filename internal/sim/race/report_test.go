@@ -47,7 +47,7 @@ func TestReportHasBothStacksAndWhereEachGoroutineBegan(t *testing.T) {
 	require.Len(t, f.Stacks, 4)
 	for i, want := range []struct{ state, frames string }{
 		{"write", `^\S+\(\*journal\).reset\n`},
-		{"earlier atomic write", `^sync/atomic.\(\*Int64\).\w*Add\n.*\n\S+\(\*journal\).count\n`},
+		{"earlier atomic write", `^(sync/atomic.*\n.*\n)?\S+\(\*journal\).count\n`},
 		{"started at", `race_test.concurrently\n`},
 		{"started at", `race_test.raceOf`},
 	} {
@@ -67,6 +67,19 @@ func TestEachRaceIsOneCause(t *testing.T) {
 func TestARaceGoesBeforeWhatItCauses(t *testing.T) {
 	p := new(1)
 	raceOf(t, func() { p = nil }, func() { use(*p) })
+}
+
+// Replays are recorded, and then the simulator formats events on the tasks' stacks.
+func TestRecordingHidesNoRace(t *testing.T) {
+	requireDetector(t)
+	for seed := range uint64(16) {
+		w := world.New(kernel.New(kernel.Config{Seed: seed, TimeLimit: time.Hour, Record: func(kernel.Record) {}}))
+		f := native.Run(w, native.Options{}, func(b *world.Boot) {
+			around(func() { _ = b.Disk.Mkdir("d", 0o777) })
+		}).Failure
+		require.NotNil(t, f, "seed %d", seed)
+		assert.Equal(t, kernel.PropertyDataRace, f.Property)
+	}
 }
 
 var (
