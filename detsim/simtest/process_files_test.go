@@ -10,10 +10,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"testing"
 	"testing/fstest"
 	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -146,6 +148,17 @@ func TestABadAccessToAMapFailsOnlyItsRun(t *testing.T) {
 		}).Wait()
 	}, calm...)
 	require.Contains(t, failure.Message, "invalid memory address")
+}
+
+// C that was translated to Go keeps its mutexes in memory that it has mapped.
+func TestAProcessMayDieHoldingAMutexInAMap(t *testing.T) {
+	inProcess(t, func(t *simtest.T) {
+		f := must(os.OpenFile("a.txt", os.O_RDWR, 0))
+		for _, flags := range []int{unix.MAP_SHARED, unix.MAP_PRIVATE | unix.MAP_ANON} {
+			m := must(unix.Mmap(int(f.Fd()), 0, 4096, unix.PROT_READ|unix.PROT_WRITE, flags))
+			(*sync.Mutex)(unsafe.Pointer(&m[8])).Lock()
+		}
+	}, simtest.Files("/", tree))
 }
 
 func TestLocksEndWithTheirProcess(t *testing.T) {

@@ -2,6 +2,7 @@ package native
 
 import (
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -247,8 +248,11 @@ func (l *lock) reap() {
 
 // unlock releases the real lock for a holder that is gone. The program may have
 // overwritten the lock while it was held, and unlocking a free lock is a fatal error,
-// so unlock first tries to take it.
+// so unlock first tries to take it. A lock that lay in a memory map has gone with its
+// process, so a fault is ignored.
 func unlock(addr unsafe.Pointer, how int) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { _ = recover() }()
 	if how == abi.HoldMutex {
 		(*sync.Mutex)(addr).TryLock()
 		(*sync.Mutex)(addr).Unlock()
