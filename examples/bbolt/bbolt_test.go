@@ -68,6 +68,14 @@ func (h *history) serve(options bolt.Options) error {
 	if err := create("db"); err != nil {
 		return err
 	}
+	// The boot that renamed the file may have been killed before it got here.
+	dir, err := os.Open(".")
+	if err == nil {
+		err = errors.Join(dir.Sync(), dir.Close())
+	}
+	if err != nil {
+		return err
+	}
 	db, err := bolt.Open("db", 0o600, &options)
 	if err != nil {
 		return err
@@ -96,7 +104,7 @@ func (h *history) check(found contents) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("the database's %d keys are not what its last commit, of %d, left", len(found), h.commits)
+	return fmt.Errorf("the database, with %d keys, is not as commit %d left it, with %d", len(found), h.commits, len(h.committed))
 }
 
 // create makes the file under another name, because bbolt cannot open one whose
