@@ -1,7 +1,6 @@
 package existing
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -88,8 +87,10 @@ func (s *subject) simulate(setup explore.Setup) (*explore.Outcome, *run) {
 		if f.Property == kernel.PropertyTimeLimit {
 			f.Message = "the test had not ended after " + timeLimit.String() + " of simulated time, at which go test would give up"
 		}
-	case r.skipped || r.exited && !r.began:
-		o.Skipped, o.Skip = true, cmp.Or(r.lastLog, "it was skipped, or TestMain did not run it")
+	case r.skipped:
+		o.Skipped, o.Skip = true, r.lastLog
+	case r.exited && !r.began:
+		o.Skipped, o.Skip = true, notExplored+"TestMain did not run it"
 	}
 	return o, r
 }

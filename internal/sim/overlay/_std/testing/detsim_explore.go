@@ -22,7 +22,7 @@ type detsimExplorerType = interface {
 
 // The directive keeps boots from having a copy of their own.
 //
-//go:linkname detsimExplorer
+//go:linkname detsimExplorer testing.detsimExplorer
 var detsimExplorer detsimExplorerType
 
 var detsimTakenOver bool
