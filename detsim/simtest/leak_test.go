@@ -148,6 +148,8 @@ func TestAnIdleGoroutineCanBeWoken(t *testing.T) {
 		go func() { cond.L.Lock(); cond.Wait() }()
 		go func() { <-time.After(time.Hour) }()
 		go func() { select {} }()
+		turn := new(sync.Mutex)
+		go func() { turn.Lock(); time.AfterFunc(time.Hour, turn.Unlock); turn.Lock() }()
 		l, _ := env.Net.Listen("tcp", ":80")
 		go func() { _, _ = l.Accept(); work <- 1 }()
 		<-make(chan int)

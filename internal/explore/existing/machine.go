@@ -50,7 +50,7 @@ var realFiles = &simdisk.Lower{Hides: func(path string) bool {
 	if root := moduleRoot(); below(path, root) || below(root, path) {
 		return false
 	}
-	hidden := []string{"/dev", "/proc", "/sys", "/etc", "/run", "/tmp", "/var/tmp", os.TempDir()}
+	hidden := []string{"/dev", "/proc", "/sys", "/etc", "/run", "/tmp", "/var/tmp", "/usr/share/mime", os.TempDir()}
 	return slices.ContainsFunc(hidden, func(dir string) bool { return below(path, dir) })
 }}
 

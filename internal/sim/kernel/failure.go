@@ -84,8 +84,8 @@ func (k *Kernel) FailHere(property, message string) {
 // FailAt is Fail for a failure whose cause lies elsewhere than the caller, such as a
 // leak. It blames place, and shows the given stacks.
 func (k *Kernel) FailAt(property, message, place string, stacks ...Stack) {
-	if k.failure == nil {
-		k.Fail(property, message)
+	if k.failRace(); k.failure == nil {
+		k.setFailure(property, message)
 		k.failure.Place, k.failure.Stacks = place, stacks
 	}
 }

@@ -91,10 +91,11 @@ func newSite(pc uintptr) *callSite {
 		s.inOnce = s.inOnce || strings.HasPrefix(f.Function, "sync.(*Once)")
 	}
 	position := fmt.Sprintf("%s:%d", path.Base(s.frame.File), s.frame.Line)
-	if lines[position] == nil {
-		lines[position] = &line{point: kernel.SwitchPoint{Position: position}, hash: kernel.HashString(position)}
+	key := fmt.Sprint(s.frame.File, ":", s.frame.Line)
+	if lines[key] == nil {
+		lines[key] = &line{point: kernel.SwitchPoint{Position: position}, hash: kernel.HashString(position)}
 	}
-	if s.line = lines[position]; s.taskName == "" {
+	if s.line = lines[key]; s.taskName == "" {
 		s.taskName = "go " + position
 	}
 	return s

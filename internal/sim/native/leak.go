@@ -101,7 +101,8 @@ func waitsForItself(t *kernel.Task) bool {
 			continue
 		}
 		for _, h := range taskOf(seen[i]).awaited.holds {
-			if h.task == t {
+			// A goroutine may lock a Mutex twice, to wait until another unlocks it.
+			if h.task == t && (i > 0 || h.how != abi.HoldMutex) {
 				return true
 			} else if h.task != nil && !slices.Contains(seen, h.task) {
 				seen = append(seen, h.task)
