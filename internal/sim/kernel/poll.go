@@ -69,6 +69,8 @@ func (p *Proc) watchContext(ctx context.Context, done <-chan struct{}) *Signal {
 			for _, w := range p.watched.byDone {
 				w.link.Remove()
 			}
+			k.watchers -= len(p.watched.foreign)
+			p.watched.foreign = nil
 		})
 	}
 	set := p.watched
