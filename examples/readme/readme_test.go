@@ -1,23 +1,18 @@
-// Package readme checks the README's example, which is under testdata because it fails.
+// Package readme holds the README's example to the tutorial's, which has tests that run it.
 package readme
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/examples/internal/page"
 )
 
-const readme = "../../README.md"
-
-func TestTheCodeIsTheFile(t *testing.T) {
-	require.Equal(t, page.Read(t, "testdata/lease/lease_test.go"), page.Blocks(t, readme, "go")[0])
-}
-
-func TestItFailsAsShown(t *testing.T) {
-	simtest.RequireNative(t)
-	output := page.Fails(t, "tool", "detsim", "test", "./testdata/lease")
-	page.RequireAbridged(t, page.Blocks(t, readme, "text")[0], output)
+func TestTheExampleIsTheTutorials(t *testing.T) {
+	for _, language := range []string{"go", "text"} {
+		tutorial := strings.Join(page.Blocks(t, "../../docs/tutorial.md", language), "")
+		require.Contains(t, tutorial, page.Blocks(t, "../../README.md", language)[0])
+	}
 }
