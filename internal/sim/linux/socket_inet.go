@@ -111,8 +111,7 @@ func (s *inetSocket) peerAddress() (sockaddr, error) {
 
 func (s *inetSocket) send(_ *call, b []byte, to sockaddr, _ []file) (int, error) {
 	if s.isStream() {
-		n, errno := s.net.Send(b)
-		return n, errorOf(errno)
+		return resultOf(s.net.Send(b))
 	}
 	var peer netip.AddrPort
 	if to.given() {
@@ -142,13 +141,18 @@ func (s *inetSocket) receive(_ *call, b []byte, peek bool) (message, error) {
 	return message{size: d.Size, from: inetAddress(s.family, d.From), to: inetAddress(s.family, netip.AddrPortFrom(d.To, 0))}, nil
 }
 
-func (s *inetSocket) read(c *call, b []byte) (int, error) {
-	if s.isStream() && len(b) > 0 {
-		n, errno := s.net.Receive(b, false)
-		return n, errorOf(errno)
+// nonblockingTCP returns f's socket if it is of the kind that package net makes.
+// Most of a run's calls read or write one, and need none of the code for waiting.
+func nonblockingTCP(f file) *simnet.Socket {
+	if s, ok := f.(*inetSocket); ok && s.isStream() && s.nonblocking() {
+		return s.net
 	}
-	return c.readSocket(s, b)
+	return nil
 }
+
+func resultOf(n int, errno syscall.Errno) (int, error) { return n, errorOf(errno) }
+
+func (s *inetSocket) read(c *call, b []byte) (int, error) { return c.readSocket(s, b) }
 
 func (s *inetSocket) write(c *call, b []byte) (int, error) { return s.send(c, b, sockaddr{}, nil) }
 

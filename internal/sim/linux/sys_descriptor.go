@@ -20,11 +20,17 @@ func (c *call) fileFor(i int, direction events) (file, error) {
 }
 
 func (c *call) readFrom(f file, b []byte) (int, error) {
+	if s := nonblockingTCP(f); s != nil && len(b) > 0 {
+		return resultOf(s.Receive(b, false))
+	}
 	return c.blocking(f, readable, func() (int, error) { return f.read(c, b) })
 }
 
 // writeTo writes all of b to a blocking pipe or socket, unless an error stops it.
 func (c *call) writeTo(f file, b []byte) (int, error) {
+	if s := nonblockingTCP(f); s != nil {
+		return resultOf(s.Send(b))
+	}
 	written := 0
 	_, err := c.blocking(f, writable, func() (int, error) {
 		n, err := f.write(c, b[written:])
