@@ -11,7 +11,8 @@ import (
 
 func TestMain(m *testing.M) { simtest.Main(m) }
 
-// After an I/O error NATS stops JetStream until an operator restarts it.
+// After a failed write NATS shuts the replica down, and the test has no operator to
+// restart the server.
 var noDiskErrors = simtest.Disable("disk/*-error", "disk/short-write", "disk/no-space")
 
 func TestCluster(t *testing.T) {
