@@ -69,6 +69,23 @@ func TestShortWrite(t *testing.T) {
 	})
 }
 
+func TestAShortOverwriteKeepsSectorsAtomic(t *testing.T) {
+	config := withFault(shortWriteSite)
+	config.Plan.Settings = map[string]string{"disk.sectors": "atomic"}
+	const size, off = 3 * SectorSize, 100
+	lengths := map[int]bool{}
+	sweep(t, config, 30, func(m *machine) {
+		m.save("f", strings.Repeat("a", size))
+		f := m.open("f")
+		m.awaitFault()
+		n, err := f.WriteAt([]byte(strings.Repeat("b", size-off)), off)
+		require.ErrorIs(t, err, syscall.EIO)
+		require.Equal(t, n, strings.Count(m.read("f"), "b"))
+		lengths[n] = true
+	})
+	assert.Equal(t, map[int]bool{0: true, SectorSize - off: true, 2*SectorSize - off: true}, lengths)
+}
+
 func TestFailedSyncDropsDirtyPages(t *testing.T) {
 	failSync := func(m *machine) {
 		f, other := m.open("f"), m.open("f")

@@ -48,6 +48,11 @@ func (p *Process) write(n *inode, b []byte, off int64) (int, error) {
 		if ch.end() >= max(n.data.size, n.reserved) {
 			err = syscall.ENOSPC
 		}
+		// Linux fails whole blocks. A log that overwrites zeros relies on that to tell
+		// a write that was cut from one that was damaged.
+		if ch.end() < n.data.size && p.atomicSectors() {
+			ch.data = b[:max(0, ch.end()-ch.end()%SectorSize-off)]
+		}
 	}
 	if off >= SectorSize && p.fails(p.faults.misdirect) {
 		p.misdirect(n, ch)
