@@ -39,13 +39,13 @@ type line struct {
 
 var (
 	sites  = map[uintptr]*callSite{}
-	recent [4096]*callSite // a cache in front of sites
+	recent [1 << 15]*callSite // a cache in front of sites; a large server has thousands
 	lines  = map[string]*line{}
 )
 
 // siteAt returns the site of the call whose return address is pc.
 func siteAt(pc uintptr) *callSite {
-	slot := &recent[pc%uintptr(len(recent))]
+	slot := &recent[uint64(pc)*0x9e3779b97f4a7c15>>32%uint64(len(recent))]
 	if s := *slot; s != nil && s.pc == pc {
 		return s
 	}
