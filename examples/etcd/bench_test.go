@@ -1,0 +1,141 @@
+//go:build linux
+
+package etcd_test
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/dst/dst/detsim/simtest"
+)
+
+// TestMain lets this binary be a real member, for the benchmark's baseline.
+func TestMain(m *testing.M) {
+	if os.Getenv("BE_ETCD") != "" {
+		etcd()
+	}
+	m.Run()
+}
+
+// putsAndGets waits for the cluster, and then puts and gets 100 keys.
+func putsAndGets(c client, pause time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	for i := range 100 {
+		key, value := fmt.Sprint("key-", i), fmt.Sprint("value-", i)
+		if _, err := c.Put(ctx, key, value); err != nil {
+			return err
+		}
+		if answer, err := c.Get(ctx, key); err != nil {
+			return err
+		} else if len(answer.Kvs) != 1 || string(answer.Kvs[0].Value) != value {
+			return fmt.Errorf("%s is %v", key, answer.Kvs)
+		}
+		time.Sleep(pause)
+	}
+	return nil
+}
+
+// BenchmarkBootAndServe boots three members and runs putsAndGets, with no faults.
+func BenchmarkBootAndServe(b *testing.B) {
+	for _, pause := range []time.Duration{0, 100 * time.Millisecond} {
+		b.Run(fmt.Sprintf("pause=%v/simulated", pause), func(b *testing.B) {
+			var simulated time.Duration
+			cpu := measureCPU(b, func() {
+				simtest.Run(b, func(t *simtest.T) {
+					startMembers(t, etcd)
+					if err := startClients(t).run(func(clients []client) error { return putsAndGets(clients[0], pause) }); err != nil {
+						t.Fatal(err)
+					}
+					simulated += t.Now()
+				}, simtest.Seeds(b.N), simtest.Buggify(0, 0))
+			})
+			b.ReportMetric(simulated.Seconds()/float64(b.N), "simulated-s/op")
+			b.ReportMetric(simulated.Seconds()/cpu.Seconds(), "simulated-s/cpu-s")
+		})
+		b.Run(fmt.Sprintf("pause=%v/real", pause), func(b *testing.B) {
+			measureCPU(b, func() {
+				for range b.N {
+					serveForReal(b, pause)
+				}
+			})
+		})
+	}
+}
+
+// serveForReal runs each member as a child process, on loopback and real files.
+func serveForReal(b *testing.B, pause time.Duration) {
+	const loopback = "127.0.0.1"
+	var all []member
+	ports := freePorts(b, loopback, 2*len(members))
+	for i, m := range members {
+		all = append(all, member{m.name, loopback, ports[2*i], ports[2*i+1]})
+	}
+	self, err := os.Executable()
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, m := range all {
+		child := exec.Command(self, m.args(loopback, all)...)
+		child.Dir, child.Env = b.TempDir(), []string{"BE_ETCD=1"}
+		if err := child.Start(); err != nil {
+			b.Fatal(err)
+		}
+		defer func() { _, _ = child.Process.Kill(), child.Wait() }()
+	}
+	c, err := connect(all[0])
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer c.Close()
+	if err := putsAndGets(c, pause); err != nil {
+		b.Fatal(err)
+	}
+}
+
+func freePorts(b *testing.B, ip string, n int) (ports []int) {
+	for range n {
+		l, err := net.Listen("tcp", ip+":0")
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer l.Close()
+		ports = append(ports, l.Addr().(*net.TCPAddr).Port)
+	}
+	return ports
+}
+
+// BenchmarkGlobals is one boot that only initialises the package-level variables of
+// all of etcd.
+func BenchmarkGlobals(b *testing.B) {
+	b.ReportAllocs()
+	measureCPU(b, func() {
+		simtest.Run(b, func(t *simtest.T) { t.Process("a", func() {}).Wait() }, simtest.Seeds(b.N), simtest.Buggify(0, 0))
+	})
+}
+
+// measureCPU reports the user and system time of f, with that of the children that
+// it has waited for.
+func measureCPU(b *testing.B, f func()) time.Duration {
+	used := func() (total time.Duration) {
+		for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+			var usage syscall.Rusage
+			if err := syscall.Getrusage(who, &usage); err != nil {
+				b.Fatal(err)
+			}
+			total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		}
+		return total
+	}
+	before := used()
+	f()
+	cpu := used() - before
+	b.ReportMetric(float64(cpu)/float64(b.N), "cpu-ns/op")
+	return cpu
+}
