@@ -112,10 +112,10 @@ func TestArgumentsFollowAMovingStack(t *testing.T) {
 			echo := func(write bool) {
 				in, out := [4]byte{'l', 'a', 't', 'e'}, [4]byte{}
 				if write {
-					syscall.Syscall(syscall.SYS_WRITE, uintptr(fds[1]), uintptr(unsafe.Pointer(&in)), 4)
+					_, _, _ = syscall.Syscall(syscall.SYS_WRITE, uintptr(fds[1]), uintptr(unsafe.Pointer(&in)), 4)
 				}
 				vector := syscall.Iovec{Base: &out[0], Len: 4}
-				syscall.Syscall(syscall.SYS_READV, uintptr(fds[0]), uintptr(unsafe.Pointer(&vector)), 1)
+				_, _, _ = syscall.Syscall(syscall.SYS_READV, uintptr(fds[0]), uintptr(unsafe.Pointer(&vector)), 1)
 				if out != in {
 					t.Fatal("the bytes went astray")
 				}
@@ -257,7 +257,7 @@ func TestAProcessNeitherTunesNorObservesTheRuntime(t *testing.T) {
 				must(unix.Getrandom(random[:8], 0))
 				must(must(os.Open("/dev/urandom")).Read(random[8:]))
 				require.NotEqual(t, random[:8], random[8:])
-				seen = fmt.Sprint(stats, b.String(), runtime.NumGoroutine(), random)
+				seen = fmt.Sprint(stats, b.String(), runtime.NumGoroutine(), string(random))
 			}).Wait()
 		}, simtest.Seeds(1), simtest.Buggify(0, 0))
 		return seen

@@ -86,10 +86,10 @@ func playFileCalls(c caller, dir string, seed uint64) []string {
 	}
 	for _, m := range s.maps {
 		s.do("munmap", m.address(0), m.length)
-		c.named("close", m.fd)
+		_, _ = c.named("close", m.fd)
 	}
 	for _, fd := range slices.Concat(s.fds, s.pipes, []int{s.root}) {
-		c.named("close", fd)
+		_, _ = c.named("close", fd)
 	}
 	return s.lines
 }
@@ -214,13 +214,13 @@ func (s *fileScript) nameCall() {
 
 func (s *fileScript) list(dir descriptorArg) {
 	var entries []string
-	s.named("lseek", dir, 0, 0)
+	_, _ = s.named("lseek", dir, 0, 0)
 	for b := make([]byte, 64); ; {
 		n, errno := s.named("getdents64", dir, b, len(b))
 		if n <= 0 {
 			slices.Sort(entries)
 			s.note("then list", dir, entries, errno)
-			s.named("lseek", dir, 0, 0)
+			_, _ = s.named("lseek", dir, 0, 0)
 			return
 		}
 		for rest := b[:n]; len(rest) > 0; rest = rest[rest[16]:] {
@@ -236,7 +236,7 @@ func (s *fileScript) isPathOnly(fd descriptorArg) bool {
 
 func (s *fileScript) isDir(fd descriptorArg) bool {
 	var st unix.Stat_t
-	s.named("fstat", fd, &st)
+	_, _ = s.named("fstat", fd, &st)
 	return st.Mode&unix.S_IFMT == unix.S_IFDIR
 }
 

@@ -96,7 +96,7 @@ func (s *fileScript) mapCall() {
 	switch s.random.IntN(12) {
 	case 0:
 		s.do("munmap", m.start, m.length)
-		s.named("close", m.fd)
+		_, _ = s.named("close", m.fd)
 		s.maps = slices.Delete(s.maps, i, i+1)
 		return
 	case 1:

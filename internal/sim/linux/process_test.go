@@ -17,7 +17,7 @@ import (
 func TestUnservedCallFailsTheRunWithItsNameAndStack(t *testing.T) {
 	returned := false
 	f := simulate(1, func(_ *world.World, p *Process) {
-		caller{p}.call(syscall.SYS_PTRACE)
+		_, _ = caller{p}.call(syscall.SYS_PTRACE)
 		returned = true
 	}).Failure
 	require.NotNil(t, f)
@@ -34,7 +34,7 @@ func TestDescriptorsAreTheLowestFree(t *testing.T) {
 			fd, _ := c.call(syscall.SYS_DUP, 0)
 			assert.Equal(t, FirstDescriptor+i, fd)
 		}
-		c.call(syscall.SYS_CLOSE, FirstDescriptor+1)
+		_, _ = c.call(syscall.SYS_CLOSE, FirstDescriptor+1)
 		_, errno := c.call(syscall.SYS_CLOSE, FirstDescriptor+1)
 		assert.Equal(t, syscall.EBADF, errno)
 		fd, _ := c.call(syscall.SYS_DUP, 0)
@@ -59,7 +59,7 @@ func TestWriteDoesNotAllocate(t *testing.T) {
 	require.Nil(t, simulate(1, func(_ *world.World, p *Process) {
 		b := new([64]byte)
 		args := [6]uintptr{1, uintptr(unsafe.Pointer(b)), 64}
-		assert.Zero(t, testing.AllocsPerRun(100, func() { p.Serve(syscall.SYS_WRITE, &args, Stack{}) }))
+		assert.Zero(t, testing.AllocsPerRun(100, func() { _, _ = p.Serve(syscall.SYS_WRITE, &args, Stack{}) }))
 		assert.NotNil(t, &b)
 	}).Failure)
 }

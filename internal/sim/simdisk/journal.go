@@ -129,7 +129,7 @@ func (d *Device) commitNames(n *inode, seq int64, renames bool) {
 	if len(d.journal.moves) == 0 {
 		return
 	}
-	path := d.names() != posixNames
+	path := d.names() >= linuxNames
 	if n.moves == 0 && (!path || n.place.dir == nil || !n.place.dir.pathMayBeUnsynced()) || !path && !n.isDir() {
 		return
 	}

@@ -92,7 +92,7 @@ func (p *Process) Missing(path Path) (absolute string, missing bool) {
 	if t.dir == nil || t.node != nil {
 		return "", false
 	}
-	return "/" + t.slot.String() + "/" + w.beyond, true
+	return "/" + t.String() + "/" + w.beyond, true
 }
 
 func (d *Device) resolveFrom(start *inode, name string, last lastLink) (target, error) {
