@@ -56,6 +56,14 @@ func TestReportHasBothStacksAndWhereEachGoroutineBegan(t *testing.T) {
 	}
 }
 
+func TestReportHasTheLineThatUsedAMap(t *testing.T) {
+	m := map[string]int{}
+	f := raceOf(t, func() { m["a"]++ }, func() { use(m["a"]) })
+	for _, s := range f.Stacks[:2] {
+		assert.Regexp(t, `^\S+TestReportHasTheLineThatUsedAMap.func`, s.Frames)
+	}
+}
+
 func TestEachRaceIsOneCause(t *testing.T) {
 	j := new(journal)
 	cause := raceOf(t, j.add, j.size).Cause()

@@ -144,6 +144,8 @@ func detsimAccessed(addr, size uintptr, kind detsimKind, callSite, pc uintptr) {
 	}
 	if callSite == 0 {
 		callSite, pc = detsimLeaveUninstrumented(pc)
+	} else if callSite != pc { // One function of the runtime may have called another.
+		callSite, _ = detsimLeaveUninstrumented(callSite)
 	}
 	systemstack(func() {
 		if t.owner.Role != RoleHost && kind&detsimWrite == 0 {

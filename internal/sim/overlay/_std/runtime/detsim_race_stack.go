@@ -92,9 +92,9 @@ func (c *detsimCalls) stackAt(callSite, pc uintptr) (s *detsimStack) {
 	return detsimStacks.push(s, pc)
 }
 
-// detsimLeaveUninstrumented finds the program's own line for an access that package
-// sync makes, whose functions announce no calls. It returns that call site, or zero,
-// and the place in the outermost of those functions.
+// detsimLeaveUninstrumented finds the program's own line for an access that the runtime
+// or package sync makes, whose functions announce no calls. It returns that call site,
+// or zero, and the place in the outermost of those functions.
 //
 //go:nosplit
 func detsimLeaveUninstrumented(pc uintptr) (callSite, outermost uintptr) {
