@@ -3,6 +3,7 @@ package detsim_test
 import (
 	"context"
 	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -61,10 +62,10 @@ func TestATimeoutEndsWithAStandardParent(t *testing.T) {
 func TestNothingIsEarlyWhenAClockSlowsDown(t *testing.T) {
 	const wait = 10 * time.Second
 	simtest.Run(t, func(t *simtest.T) {
-		woken := 0
+		var woken atomic.Int32
 		host := t.Host("a", func(env detsim.Env) error {
 			woke := func() {
-				woken++
+				woken.Add(1)
 				assert.GreaterOrEqual(t, env.Clock.Monotonic(), wait)
 			}
 			ctx, cancel := env.Clock.WithTimeout(env.Context(), wait)
@@ -88,6 +89,6 @@ func TestNothingIsEarlyWhenAClockSlowsDown(t *testing.T) {
 		t.Env().Clock.Sleep(time.Second)
 		t.Inject(simtest.Fault{Kind: simtest.ClockDrift, Hosts: []*simtest.Host{host}, By: -time.Second / 10})
 		t.Env().Clock.Sleep(wait + time.Second)
-		require.Equal(t, 6, woken)
+		require.EqualValues(t, 6, woken.Load())
 	}, calm...)
 }

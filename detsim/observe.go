@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dst/dst/internal/sim/kernel"
+	"github.com/dst/dst/internal/sim/race"
 )
 
 // State is something about a host that is worth seeing on a timeline, such as
@@ -37,6 +38,7 @@ func Publish[T any](env Env, value T) {
 	if b == nil {
 		return
 	}
+	race.Release(&b.Published)
 	for i, old := range b.Published {
 		if _, same := old.(T); same {
 			b.Published[i] = value

@@ -6,6 +6,7 @@ import (
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/native"
+	"github.com/dst/dst/internal/sim/race"
 	"github.com/dst/dst/internal/sim/world"
 )
 
@@ -64,6 +65,7 @@ func (h *Host) Invariant(name string, check func() error) {
 // to [detsim.Publish], if there is one.
 func Published[V any](h *Host) (value V, ok bool) {
 	if b := h.host.Boot; b != nil {
+		race.Acquire(&b.Published)
 		for _, published := range b.Published {
 			if value, ok = published.(V); ok {
 				break

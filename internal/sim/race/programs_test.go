@@ -8,11 +8,11 @@ import (
 	"iter"
 	"maps"
 	"math/rand"
-	"os"
 	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/dst/dst/detsim"
@@ -147,7 +147,7 @@ var racyOrders = map[string]program{
 		around(f)
 	},
 	"fmt":    func(detsim.Env) { around(func() { use(fmt.Sprint(1)) }) },
-	"Getenv": func(detsim.Env) { os.Getenv("A"); around(func() { os.Getenv("A") }) },
+	"Getenv": func(detsim.Env) { syscall.Getenv("A"); around(func() { syscall.Getenv("A") }) },
 	"write after go": func(detsim.Env) {
 		x := 0
 		go func() { use(x) }()

@@ -101,6 +101,16 @@ var sharing = map[string]func(*simtest.T){
 		requests <- made
 		time.Sleep(time.Second)
 	},
+	"a task that the test starts on a host, with what that has published": func(t *simtest.T) {
+		h := daemon(t, "a", func(env detsim.Env) {
+			p := new(pair)
+			p.a++
+			detsim.Publish(env, func() { env.Go("task", func() { p.a++ }).Wait() })
+		})
+		time.Sleep(time.Second)
+		start, _ := simtest.Published[func()](h)
+		start()
+	},
 	"a context that a fault cancels": func(t *simtest.T) {
 		h := t.Host("a", func(env detsim.Env) error {
 			c := make(chan int)
