@@ -325,7 +325,7 @@ var orderedByGo = map[string]program{
 		var mu sync.Mutex
 		x, own := 0, make([]int, 1200)
 		for i := range own {
-			wg.Go(func() { own[i]++; time.Sleep(1); mu.Lock(); x++; mu.Unlock() })
+			wg.Go(func() { own[i]++; time.Sleep(time.Nanosecond); mu.Lock(); x++; mu.Unlock() })
 		}
 		wg.Wait()
 		use(x + slices.Max(own))

@@ -48,7 +48,7 @@ var sharing = map[string]func(*simtest.T){
 	},
 	"invariants and moments": func(t *simtest.T) {
 		own, hosts, looks := 0, 0, 0
-		look := func() error { looks += own + hosts; return nil }
+		look := func() error { looks += own + hosts; return nil } //nolint:unparam // an invariant's signature
 		t.Invariant("test", look)
 		t.OnMoment(func(simtest.Moment) { use(look()) })
 		state := detsim.NewState("state")
