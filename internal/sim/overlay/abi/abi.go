@@ -1,6 +1,6 @@
 // Package abi is the contract between the patched runtime and the simulator.
 //
-// The overlay compiles this file into package runtime as well. Its types are
+// The overlay compiles its files into package runtime as well. Its types are
 // aliases of unnamed structs, so the two copies are the same types, and a type
 // assertion checks that both sides agree.
 package abi
@@ -23,7 +23,8 @@ const (
 type Hooks = struct {
 	// Go starts f as a task, or declines if the runtime itself is asking.
 	Go func(f func(), pc uintptr) bool
-	// Process identifies the caller's, and NextGoIn sends the next Go to one.
+	// Process identifies the caller's boot. NextGoIn starts the next goroutine in
+	// such a boot, as context.AfterFunc needs when another host cancels.
 	Process  func() any
 	NextGoIn func(process any)
 	// Block parks the task of goroutine g in a channel operation, until Ready.
@@ -40,11 +41,11 @@ type Hooks = struct {
 	Poll        func(pc uintptr)
 	// Fatal takes the place of a fatal error, and does not return.
 	Fatal func(message string)
-	// Traceback and NumGoroutine are runtime.Stack and its neighbour.
+	// These stand in for runtime.Stack, runtime.NumGoroutine and runtime.Gosched.
 	Traceback    func(all bool) []byte
 	NumGoroutine func() int
 	Gosched      func()
-	// Coroutine reports one that iter.Pull made.
+	// Coroutine reports a coroutine that iter.Pull made.
 	Coroutine func(c unsafe.Pointer)
 
 	// Acquire waits until no other task excludes the caller. The real lock is
@@ -53,16 +54,18 @@ type Hooks = struct {
 	TryAcquire func(lock unsafe.Pointer, how int, pc uintptr) bool
 	Release    func(lock unsafe.Pointer, pc uintptr)
 	// Enlist joins the queue of a sync.Cond or sync.WaitGroup, and Await waits
-	// for a Notify to reach that place in it. Awaited reports whether anyone does.
+	// for a Notify to reach that place in it. Notify reports whether it woke a task. Awaited reports whether anyone does.
 	Enlist  func(queue unsafe.Pointer) (place unsafe.Pointer)
 	Await   func(place unsafe.Pointer, reason string)
 	Notify  func(queue unsafe.Pointer, all bool) bool
 	Awaited func(queue unsafe.Pointer) bool
 	// FirstUse brackets the function of a sync.Once that outlives the run.
 	FirstUse func(pc uintptr) (end func())
-	PoolGet  func(pool unsafe.Pointer) any
-	PoolPut  func(pool unsafe.Pointer, x any)
+	// PoolGet and PoolPut keep each boot's items of a sync.Pool apart.
+	PoolGet func(pool unsafe.Pointer) any
+	PoolPut func(pool unsafe.Pointer, x any)
 
+	// Now and Sleep use the clock of the caller's host, in nanoseconds.
 	Now   func() (wall, monotonic int64)
 	Sleep func(d int64, pc uintptr)
 	// SetTimer arms *timer, which it makes if need be. It and StopTimer report
@@ -71,9 +74,11 @@ type Hooks = struct {
 	StopTimer func(timer unsafe.Pointer) bool
 	PollTimer func(timer unsafe.Pointer)
 
+	// Rand is the boot's random stream, and MapOrder seeds a range over a map.
 	Rand     func() uint64
 	MapOrder func(pc uintptr) uint64
 
+	// Exit and Hostname stand in for those of package os.
 	Exit     func(code int)
 	Hostname func() string
 	// Local returns the calling host's own copy of a standard package's global, or
@@ -82,11 +87,12 @@ type Hooks = struct {
 	// Escape announces an operation on the real world. It may never return.
 	Escape func(op, target string)
 	// ReadsReal announces a look at a real file, which is allowed.
-	ReadsReal     func(path string)
+	ReadsReal func(path string)
+	// KeepFinalizer reports whether the finalizer that is being set may ever run.
 	KeepFinalizer func() bool
 }
 
-// Channel describes one that a goroutine waits on.
+// Channel describes a channel that a goroutine waits on.
 type Channel = struct {
 	Elem   string
 	MadeAt uintptr // zero if it was made outside the simulation
@@ -103,7 +109,8 @@ type Waiter = struct {
 
 // Runtime is the patched runtime's side.
 type Runtime = struct {
-	Hooks      *Hooks
+	Hooks *Hooks
+	// ChannelOps is how many channel operations may pass before Hooks.ChannelOp.
 	ChannelOps *int
 	Races      *Races // nil without -race
 
@@ -122,7 +129,7 @@ type Runtime = struct {
 	// Suspended returns the goroutine inside a coroutine, or nil if it ended.
 	Suspended func(c unsafe.Pointer) unsafe.Pointer
 
-	// Channels lists those that the calling goroutine waits on, and Abandon
+	// Channels lists the channels that the calling goroutine waits on, and Abandon
 	// takes it off their queues.
 	Channels func() []Channel
 	Abandon  func()
@@ -152,7 +159,8 @@ type Package = struct {
 	Steps     []Step
 }
 
-// Variable is a package-level variable that can have a cell in each boot. The
+// Variable is a package-level variable of which each boot can have a copy, called
+// a cell. A sentinel is an error such as io.EOF, which must keep its identity. The
 // rewriter declares this type, and Step, in each package.
 type Variable = struct {
 	// Real points to the variable, and Start, if set, to a cell's first value.
@@ -165,7 +173,8 @@ type Variable = struct {
 	Sentinel, InTest bool
 }
 
-// Step runs some initialisers, or an init function.
+// Step runs some initialisers, or an init function. InTest, here and in Variable,
+// says that a test file declares it.
 type Step = struct {
 	Run func()
 	// Sentinel, if set, is the slot of the one variable that it initialises.
@@ -179,6 +188,6 @@ type Globals = struct {
 	// Miss finds a cell that is not in Cells.
 	Miss func(variable unsafe.Pointer, slot uint32) unsafe.Pointer
 	// Remember, which is set while the boot is initialised, returns what compute
-	// gave for the same key in any boot.
+	// gave for the same key in any boot. That spares compiling a regexp each time.
 	Remember func(key any, compute func() any) any
 }

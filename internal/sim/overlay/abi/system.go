@@ -14,7 +14,8 @@ const (
 // CallsC is what System.Refuse is told of a call through cgo. It may let that go on.
 const CallsC = "called C through cgo"
 
-// FirstDescriptor is the lowest simulated descriptor after the standard three.
+// FirstDescriptor is the lowest simulated descriptor after the standard three. It is
+// above any real one, so the two cannot be mistaken for each other.
 const FirstDescriptor = 1 << 20
 
 // System is the simulator's side of the hooks that give a process its own
@@ -24,8 +25,8 @@ type System = struct {
 	InUse bool
 	Scope func() int
 
-	// Syscall serves a call, unless it is to be real. The arguments may point into
-	// a stack that lay from low to high, and whose high end is now *top.
+	// Syscall serves a call, unless it is to be real. Go moves a stack as it grows, so
+	// the arguments may point into one that lay from low to high, and whose high end is now *top.
 	Syscall func(number uintptr, args *[6]uintptr, low, high uintptr, top *uintptr) (result, errno uintptr, served bool)
 	// Refuse fails the run because the caller did what is not simulated.
 	Refuse func(what string)
