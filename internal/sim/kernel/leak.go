@@ -42,8 +42,13 @@ func (p *Proc) Track(name func() string) *Resource {
 	if !k.ChecksLeaks() {
 		return nil
 	}
+	stack := callers()
+	// Go keeps the pipes for splice in a pool, and leaves them to the collector.
+	if stack.calls("internal/poll.newPipe") {
+		return nil
+	}
 	k.lastResource++
-	r := &Resource{proc: p, slot: len(p.resources), serial: k.lastResource, name: name, openedAt: callers()}
+	r := &Resource{proc: p, slot: len(p.resources), serial: k.lastResource, name: name, openedAt: stack}
 	p.resources = append(p.resources, r)
 	return r
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/dst/dst/internal/sim/module"
@@ -100,4 +101,8 @@ func plumbing(function, file string) bool {
 		}
 	}
 	return false
+}
+
+func (s callStack) calls(function string) bool {
+	return slices.ContainsFunc(s, func(pc uintptr) bool { return runtime.FuncForPC(pc-1).Name() == function })
 }
