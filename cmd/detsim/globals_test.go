@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dst/dst/detsim/simtest"
+	"github.com/dst/dst/internal/sim/module"
 	"github.com/dst/dst/internal/sim/overlay"
 )
 
@@ -114,12 +115,57 @@ func TestGlobalsSuitEveryKindOfBuild(t *testing.T) {
 	assert.Contains(t, string(ran), "/compile\n")
 }
 
-func TestABinaryWithoutGlobalsSaysSo(t *testing.T) {
+// The simulator is vendored too, with the sources that its command embeds.
+func TestGlobalsSuitVendoredModules(t *testing.T) {
+	dir := filepath.Join(workspace(t, withGlobals), "user")
+	t.Setenv("GOWORK", "off")
+	root, err := filepath.Abs("../..")
+	require.NoError(t, err)
+	sums, err := os.ReadFile(filepath.Join(root, "go.sum"))
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "go.sum"), sums, 0o644))
+	for _, args := range [][]string{
+		{"mod", "edit", "-require=old@v0.0.0", "-replace=old=../old",
+			"-require=" + module.Path + "@v0.0.0", "-replace=" + module.Path + "=" + root, "-tool=" + module.Path + "/cmd/detsim"},
+		{"list", "-mod=mod", "-test", "-deps", ".", "tool"},
+		{"mod", "vendor"},
+		{"tool", "detsim", "test", "-mod=vendor", "-vet=off", "-ldflags=-X old.Version=linked"},
+	} {
+		cmd := exec.CommandContext(t.Context(), "go", args...)
+		cmd.Dir = dir
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "go %s\n%s", args, out)
+	}
+}
+
+func TestTheBuildCacheKeepsBothKindsOfBuild(t *testing.T) {
 	dir := workspace(t, withGlobals, "./old", "./user")
-	t.Setenv("DETSIM_GLOBALS", "0")
-	out, err := nativeTest(t, dir, "-vet=off", "./user")
+	run := func(globals string) (string, error) {
+		t.Setenv("DETSIM_GLOBALS", globals)
+		return nativeTest(t, dir, "-vet=off", "-ldflags=-X old.Version=linked", "./user")
+	}
+	out, err := run("1")
+	require.NoError(t, err, out)
+	out, err = run("0")
 	require.Error(t, err)
 	assert.Contains(t, out, "FreshGlobals: this test was built without package-level variables for each boot")
+	out, err = run("1")
+	require.NoError(t, err, out)
+	assert.Contains(t, out, "(cached)")
+}
+
+func TestOnlyATestThatAsksPaysForGlobals(t *testing.T) {
+	files := maps.Clone(withGlobals)
+	files["user/shares/shares_test.go"] = strings.NewReplacer("simtest.FreshGlobals(), ", "", "next()", "0").Replace(files["user/user_test.go"])
+	dir := workspace(t, files, "./old", "./user")
+	for pkg, want := range map[string]bool{"./user": true, "./user/shares": false} {
+		binary := filepath.Join(t.TempDir(), "test")
+		out, err := nativeTest(t, dir, "-vet=off", "-c", "-o", binary, pkg)
+		require.NoError(t, err, out)
+		symbols, err := exec.CommandContext(t.Context(), "go", "tool", "nm", binary).Output()
+		require.NoError(t, err)
+		assert.Equal(t, want, strings.Contains(string(symbols), "detsimSlot_"), pkg)
+	}
 }
 
 func TestTheCompilerExplainsMistakes(t *testing.T) {
