@@ -24,6 +24,9 @@ linters:
       # Only the public API must document every name.
       - path: (^|/)internal/|^examples/
         text: "exported: "
+      # These are odd on purpose: input for the rewriter, and planted bugs.
+      - path: (globals|concurrency)/testdata/
+        linters: [staticcheck, unparam, unused]
 formatters:
   enable:
     - gofmt

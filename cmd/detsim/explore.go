@@ -30,7 +30,7 @@ func runExplore(args []string) error {
 	}
 	if !native.HasProcesses {
 		return errors.New("it simulates Linux's system calls, so run it in a container, as with\n" +
-			"\tdocker run --rm -v \"$PWD\":/src -w /src golang go tool detsim explore ./...")
+			"\tdocker run --rm -v \"$PWD\":/src -w /src golang go tool detsim explore")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

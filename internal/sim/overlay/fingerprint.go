@@ -80,8 +80,8 @@ func newestChecked(tc toolchain) string {
 func fingerprints(tc toolchain, hooks []hook) ([]fingerprint, error) {
 	byPackage := map[string][]string{}
 	for _, h := range hooks {
-		for _, function := range h.bodies {
-			byPackage[h.pkg] = append(byPackage[h.pkg], function)
+		if len(h.bodies) > 0 {
+			byPackage[h.pkg] = append(byPackage[h.pkg], h.bodies...)
 		}
 	}
 	var all []fingerprint

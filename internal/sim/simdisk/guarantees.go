@@ -14,7 +14,7 @@ type nameRules int
 
 const (
 	// posixNames waits for a sync of the directory.
-	posixNames nameRules = iota
+	posixNames nameRules = iota //nolint:unused // The setting's first choice.
 	// linuxNames is what ext4, XFS and Btrfs have in common: syncing a file also
 	// makes the path to it durable.
 	linuxNames

@@ -166,7 +166,7 @@ func TestUnclosedResponse(t *testing.T) {
 	defer transport.CloseIdleConnections()
 	first := make(chan *http.Response, 1)
 	get := func() {
-		response, err := (&http.Client{Transport: transport}).Get(server.URL) //nolint:bodyclose // That is the mistake.
+		response, err := (&http.Client{Transport: transport}).Get(server.URL)
 		if err != nil {
 			t.Error(err)
 			return

@@ -24,7 +24,7 @@ func chatter() {
 	work := func() {
 		for range 20 {
 			mu.Lock()
-			mu.Unlock() //nolint:staticcheck // Only the locking matters.
+			mu.Unlock()
 		}
 	}
 	together(work, work, work, work)

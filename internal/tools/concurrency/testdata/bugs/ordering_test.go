@@ -58,7 +58,7 @@ func TestAddInsideGoroutine(t *testing.T) {
 	}
 	go func() {
 		if !*fixed {
-			wg.Add(1) //nolint:staticcheck // That is the mistake.
+			wg.Add(1)
 		}
 		defer wg.Done()
 		finished.Store(true)
