@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -70,15 +71,22 @@ type digests map[uint64]map[string][]string
 
 // digests runs some seeds in one process.
 func (c check) digests(ctx context.Context, t tuning, first, count uint64) (digests, error) {
+	// With a report the seeds go on after one that fails, which must repeat as well.
+	report, err := os.MkdirTemp("", "determinism-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(report)
 	cmd := exec.CommandContext(ctx, c.binary, "-test.v", "-test.run", c.tests,
-		fmt.Sprint("-detsim.seed=", first), fmt.Sprint("-detsim.seeds=", count), "-detsim.workers=1", "-detsim.shrink=0")
+		fmt.Sprint("-detsim.seed=", first), fmt.Sprint("-detsim.seeds=", count), "-detsim.workers=1", "-detsim.shrink=0", "-detsim.report="+report)
 	cmd.Dir, cmd.Env = c.dir, append(os.Environ(), strings.Fields(t.String())...)
 	out, err := cmd.CombinedOutput()
-	if err != nil {
+	found := parse(string(out))
+	if err != nil && (len(found) != int(count) || bytes.Contains(out, []byte(" fails Nondeterminism "))) {
 		const shown = 8 << 10
 		return nil, fmt.Errorf("%v %v: %w\n%s", t, cmd, err, out[max(0, len(out)-shown):])
 	}
-	return parse(string(out)), nil
+	return found, nil
 }
 
 var (
