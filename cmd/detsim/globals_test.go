@@ -45,7 +45,7 @@ func nativeTest(t *testing.T, dir string, args ...string) (string, error) {
 
 var withGlobals = map[string]string{
 	"old/go.mod": "module old\ngo 1.12\n",
-	"old/old.go": "\ufeff" + strings.ReplaceAll(`package old
+	"old/old.go": strings.ReplaceAll(`package old
 
 var Version = "unset"
 var calls int
@@ -77,7 +77,8 @@ import "C"
 var start = C.twice(C.base)
 
 func next() int { start++; return int(start) }`,
-	"user/user_test.go": `package user
+	// Go's own -cover refuses a byte order mark in a file that it measures.
+	"user/user_test.go": "\ufeff" + `package user
 
 import (
 	"fmt"

@@ -18,7 +18,7 @@ type Host struct {
 	t    *T
 	host *world.Host
 	// command is how the host's process is started, if it has ever had one.
-	command native.Command
+	command *native.Command
 }
 
 // Host adds a host, which boots by running main.

@@ -43,9 +43,9 @@ func (t *T) Process(name string, main func(), options ...ProcessOption) *Host {
 // disk at once.
 func (h *Host) Upgrade(main func(), options ...ProcessOption) {
 	h.t.Helper()
-	last := h.command
-	if last.Main == nil {
-		last = native.Command{Args: []string{h.Name()}, Dir: "/"}
+	last := native.Command{Args: []string{h.Name()}, Dir: "/"}
+	if h.command != nil {
+		last = *h.command
 	}
 	command, images := h.t.command(last, main, options)
 	h.install(command, images)

@@ -116,13 +116,13 @@ func (t *T) readImage(name string, tree *fileTree) {
 func (h *Host) install(command native.Command, trees []fileTree) {
 	h.t.Helper()
 	var dirs []fileTree
-	if h.command.Main == nil {
+	if h.command == nil {
 		dirs = []fileTree{{dir: "/etc"}, {dir: "/tmp"}, {dir: "/usr/bin"}}
 	}
-	if command.Dir != h.command.Dir {
+	if h.command == nil || command.Dir != h.command.Dir {
 		dirs = append(dirs, fileTree{dir: command.Dir})
 	}
-	h.command = command
+	h.command = &command
 	for _, tree := range append(dirs, trees...) {
 		if !path.IsAbs(tree.dir) {
 			tree.dir = path.Join(command.Dir, tree.dir)

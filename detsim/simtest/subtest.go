@@ -57,7 +57,7 @@ func (t *T) Run(name string, f func(t *T)) bool {
 }
 
 // Name is that of the Go test, followed by those of any subtests made by [T.Run].
-func (t *T) Name() string {
+func (t T) Name() string {
 	if t.sub != nil {
 		return t.sub.name
 	}

@@ -19,16 +19,13 @@ const recovery = 30 * time.Second
 // The greeting is written before any fault strikes, and is never read or replaced.
 const greeting = "hello, cluster"
 
-func (c client) put(key, value string) (revision int64, err error) {
-	err = attempt(func(ctx context.Context) error {
-		answer, err := c.Put(ctx, key, value)
-		if err != nil {
+func (c client) put(key, value string) error {
+	return attempt(func(ctx context.Context) error {
+		if _, err := c.Put(ctx, key, value); err != nil {
 			return fmt.Errorf("writing through %s: %w", c.member.name, err)
 		}
-		revision = answer.Header.Revision
 		return nil
 	})
-	return revision, err
 }
 
 // progress lets the cluster form before faults start, and checks that every member
@@ -40,7 +37,7 @@ func progress(p clientProcess) workloads.Workload {
 			return p.run(func(clients []client) error {
 				// Devices can fail already, so the cluster need not have formed by the last attempt.
 				for i := range 6 {
-					if _, err := clients[i%len(clients)].put("greeting", greeting); err == nil {
+					if clients[i%len(clients)].put("greeting", greeting) == nil {
 						break
 					}
 				}
@@ -50,10 +47,7 @@ func progress(p clientProcess) workloads.Workload {
 		Check: func(t *simtest.T) error {
 			return p.run(func(clients []client) error {
 				for _, c := range clients {
-					t.Eventually("Progress", recovery, func() error {
-						_, err := c.put("progress", c.member.name)
-						return err
-					})
+					t.Eventually("Progress", recovery, func() error { return c.put("progress", c.member.name) })
 				}
 				return nil
 			})
@@ -85,7 +79,7 @@ func equalHashes(p clientProcess) workloads.Workload {
 // the same ones. A request that had timed out may still be changing that.
 func comparableHashes(clients []client) (hashes []*clientv3.HashKVResponse, err error) {
 	// A member cannot hash the revision that it has compacted at, so add another.
-	if _, err := clients[0].put("progress", "hash"); err != nil {
+	if err := clients[0].put("progress", "hash"); err != nil {
 		return nil, err
 	}
 	for _, c := range clients {
