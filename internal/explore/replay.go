@@ -100,6 +100,13 @@ func (r replayer) replay(path string, f *saved.Failure) *Outcome {
 	return o
 }
 
+// simulatorSettings are valid in any file. Each is drawn only when it is needed, so
+// once a bug is fixed, the run that showed it may no longer ask for one.
+var simulatorSettings = []string{
+	kernel.SettingSwitches, kernel.SettingOrder, "scheduler", "scheduler.drop-period", "switching",
+	"disk.names", "disk.power-loss", "disk.sectors", "disk.sync", "disk.waits", "net.buffer", "net.latency",
+}
+
 // maxRespellings bounds the runs of one file. A name that is put right may lead
 // the run to more names.
 const maxRespellings = 8
@@ -114,7 +121,7 @@ func (r replayer) runRespelled(c saved.Case) (o *Outcome, tl *timeline.Recorder,
 			record = tl.Record
 		}
 		o = r.run(Trial{Seed: c.Seed, Plan: c.Plan(r.Settings)}, record)
-		names := saved.Names{Settings: append(slices.Clone(o.Asked), kernel.SettingSwitches, kernel.SettingOrder), Hosts: o.Hosts, Sites: faultNames()}
+		names := saved.Names{Settings: slices.Concat(o.Asked, simulatorSettings), Hosts: o.Hosts, Sites: faultNames()}
 		for _, setting := range o.Settings {
 			names.Settings = append(names.Settings, setting.Name)
 		}
