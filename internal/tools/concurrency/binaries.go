@@ -100,14 +100,14 @@ func (b *binaries) search(ctx context.Context, test string, first, limit uint64)
 // repeat runs the stock binary with ever larger counts until it fails or has had the
 // CPU time. A deadlock shows as a timeout, which costs no CPU time.
 func (b *binaries) repeat(ctx context.Context, test string, budget time.Duration) string {
-	const mostRuns = 500
+	const mostRuns = 100
 	runs, used := 0, time.Duration(0)
 	for count := 10; used < budget; count = min(2*count, mostRuns) {
-		cmd := command(ctx, b.stock, test, fmt.Sprint("-test.count=", count), "-test.failfast", "-test.timeout=20s")
+		cmd := command(ctx, b.stock, test, fmt.Sprint("-test.count=", count), "-test.failfast", "-test.timeout=6s")
 		if cmd.Run() != nil {
 			return "found"
 		}
 		runs, used = runs+count, used+cpuOf(cmd)
 	}
-	return fmt.Sprintf("missed in %d", runs)
+	return fmt.Sprintf("missed in %d runs", runs)
 }

@@ -13,7 +13,6 @@ import (
 	"log"
 	"os"
 	"slices"
-	"time"
 )
 
 // stride keeps the searches from different starts apart.
@@ -23,15 +22,15 @@ func main() {
 	starts := flag.Int("starts", 3, "searches for each bug, of which the median is shown")
 	seeds := flag.Uint64("seeds", 10_000, "seeds after which a search gives up")
 	fixedSeeds := flag.Uint64("fixed", 1000, "seeds for which each fixed program must pass")
-	patience := flag.Duration("patience", time.Second, "CPU time that go test gets in its second try")
+	compare := flag.Bool("compare", true, "give go test -race the same CPU time")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := run(context.Background(), max(*starts, 1), *seeds, *fixedSeeds, *patience); err != nil {
+	if err := run(context.Background(), max(*starts, 1), *seeds, *fixedSeeds, *compare); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, starts int, seeds, fixedSeeds uint64, patience time.Duration) error {
+func run(ctx context.Context, starts int, seeds, fixedSeeds uint64, compare bool) error {
 	dir, err := os.MkdirTemp("", "concurrency-")
 	if err != nil {
 		return err
@@ -41,7 +40,7 @@ func run(ctx context.Context, starts int, seeds, fixedSeeds uint64, patience tim
 	if err != nil {
 		return err
 	}
-	fmt.Printf("| Bug | Found as | Seeds | CPU s | `go test -race` in that time | in %v |\n|---|---|--:|--:|---|---|\n", patience)
+	fmt.Println("| Bug | Found as | Seeds | CPU s | `go test -race` in that time |\n|---|---|--:|--:|---|")
 	for _, test := range b.tests {
 		finds := make([]find, starts)
 		for i := range finds {
@@ -54,8 +53,11 @@ func run(ctx context.Context, starts int, seeds, fixedSeeds uint64, patience tim
 		if r, _, err := b.explore(ctx, test, 1, fixedSeeds, "-fixed"); err != nil || r.Failed > 0 || r.Seeds < fixedSeeds {
 			return fmt.Errorf("%s does not pass once it is fixed: %+v %w", test, r, err)
 		}
-		fmt.Printf("| %s | %s | %d | %.2f | %s | %s |\n", test[len("Test"):], f.property, f.seeds, f.cpu.Seconds(),
-			b.repeat(ctx, test, f.cpu), b.repeat(ctx, test, patience))
+		stock := "not run"
+		if compare {
+			stock = b.repeat(ctx, test, f.cpu)
+		}
+		fmt.Printf("| %s | %s | %d | %.2f | %s |\n", test[len("Test"):], f.property, f.seeds, f.cpu.Seconds(), stock)
 	}
 	return nil
 }
