@@ -177,7 +177,7 @@ func TestALoopThatPollsSeesTimePass(t *testing.T) {
 				select {
 				case <-done:
 					return
-				default: //nolint:staticcheck // The spin is what is tested.
+				default: // The spin is what is tested.
 				}
 			}
 		},
