@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	goversion "go/version"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,7 +51,7 @@ func lendLibrary(ctx context.Context, dir string, listFlags []string, scratch st
 	if err != nil {
 		return nil, err
 	}
-	modules, err := goCommand("list", "-m", "-f={{.Dir}}")
+	modules, err := goCommand("list", "-m", "-f={{or .GoVersion `1.16`}} {{.Dir}}")
 	if err != nil {
 		return nil, err
 	}
@@ -60,8 +61,12 @@ func lendLibrary(ctx context.Context, dir string, listFlags []string, scratch st
 	}
 	version, _, _ = strings.Cut(strings.TrimPrefix(version, "go"), " ")
 	workspace := fmt.Sprintf("go %s\n\nuse .\n", version)
-	for used := range strings.Lines(modules) {
-		workspace += fmt.Sprintf("use %q\n", strings.TrimSpace(used))
+	for i, line := range strings.Split(modules, "\n") {
+		language, used, _ := strings.Cut(line, " ")
+		if workspace += fmt.Sprintf("use %q\n", used); i == 0 {
+			// In a workspace, its go line would otherwise decide how the standard library behaves.
+			workspace += fmt.Sprintf("godebug default=%s\n", goversion.Lang("go"+language))
+		}
 	}
 	return command, errors.Join(
 		os.WriteFile(filepath.Join(scratch, "go.mod"), []byte(lender), 0o600),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
+	"math/rand"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -32,6 +33,7 @@ type process struct {
 	coroutines []unsafe.Pointer // of iter.Pull; some may have ended
 	log        *log.Logger
 	slog       atomic.Pointer[slog.Logger]
+	seeded     atomic.Pointer[rand.Rand] // nil until it calls rand.Seed
 
 	system // zero unless the boot has a simulated operating system
 }
@@ -121,9 +123,16 @@ func fatal(message string) {
 func hostname() string { return currentProcess().proc.Host.Name }
 
 // local returns the running boot's default logger for package log or log/slog. It
-// returns nil if the boot has its own copy of those packages' variables.
+// returns nil if the boot has its own copy of those packages' variables. For
+// math/rand it returns the place for the boot's seeded generator.
 func local(pkg string) any {
 	p := currentProcess()
+	if pkg == "math/rand" {
+		if sim.k.Describing() || inFirstUse() { // Only some runs of a seed get here.
+			return new(atomic.Pointer[rand.Rand])
+		}
+		return &p.seeded
+	}
 	if p.globals != nil && p.globals.Scope() >= globals.Process && sim.k.Current() != nil {
 		return nil
 	}
