@@ -55,8 +55,8 @@ func runExplore(args []string) error {
 	}
 	// A cached result would lack its line in the summary. The defaults come first,
 	// but for -C, so that the user's flags win.
-	at := len(o.goFlags) - len(slices.DeleteFunc(slices.Clone(o.goFlags), func(word string) bool { return strings.HasPrefix(word, "-C=") }))
-	goFlags := slices.Insert(slices.Clone(o.goFlags), at, "-count=1", "-vet=off", "-timeout=0")
+	_, rest := o.cutDir()
+	goFlags := slices.Insert(slices.Clone(o.goFlags), len(o.goFlags)-len(rest), "-count=1", "-vet=off", "-timeout=0")
 	cmd := build.Command(ctx, "test", slices.Concat(goFlags, o.packages, o.testFlags(len(links))))
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	verdict := cmd.Run()
@@ -72,10 +72,7 @@ func runExplore(args []string) error {
 
 // prepareRequest sets the variables that the go command and the tests inherit.
 func (o *exploreOptions) prepareRequest(ctx context.Context, scratch string) (err error) {
-	dir := "."
-	if len(o.goFlags) > 0 && strings.HasPrefix(o.goFlags[0], "-C=") {
-		dir = strings.TrimPrefix(o.goFlags[0], "-C=")
-	}
+	dir, rest := o.cutDir()
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
@@ -87,7 +84,7 @@ func (o *exploreOptions) prepareRequest(ctx context.Context, scratch string) (er
 			}
 		}
 	}
-	if o.Command, err = lendLibrary(ctx, dir, overlay.ListFlags(o.goFlags), scratch); err != nil {
+	if o.Command, err = lendLibrary(ctx, dir, overlay.ListFlags(rest), scratch); err != nil {
 		return err
 	}
 	for _, word := range o.goFlags {

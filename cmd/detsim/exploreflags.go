@@ -133,6 +133,16 @@ func cutSubtests(pattern string) (tests, subtests string) {
 	return pattern, ""
 }
 
+// cutDir returns the directory that -C names, and the other go flags.
+func (o *exploreOptions) cutDir() (dir string, rest []string) {
+	if len(o.goFlags) > 0 {
+		if dir, ok := strings.CutPrefix(o.goFlags[0], "-C="); ok {
+			return dir, o.goFlags[1:]
+		}
+	}
+	return ".", o.goFlags
+}
+
 // testFlags are what each of so many test binaries is given.
 func (o *exploreOptions) testFlags(binaries int) []string {
 	var words []string

@@ -31,7 +31,6 @@ func lendLibrary(ctx context.Context, dir string, listFlags []string, scratch st
 		}
 		return strings.TrimSpace(string(out)), err
 	}
-	listFlags = slices.DeleteFunc(listFlags, func(word string) bool { return strings.HasPrefix(word, "-C=") })
 	list := func(args ...string) (string, error) {
 		return goCommand(slices.Concat([]string{"list"}, listFlags, args)...)
 	}
