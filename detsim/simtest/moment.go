@@ -68,22 +68,22 @@ func (t *T) OnPlace(choose func(Place) (Hold, bool)) {
 	if t.Disabled(kernel.Hold) {
 		return
 	}
-	t.kernel.ChooseHolds(func(host *kernel.Host, p *kernel.Place, number int) (kernel.Fault, bool) {
+	t.kernel.ChooseHolds(func(host *kernel.Host, p *kernel.Place, number int) *kernel.Fault {
 		var hold Hold
 		var chosen bool
 		t.callAt(host, "OnPlace", func(h *Host) { hold, chosen = choose(Place{h, PlaceKind(p.Kind), p.Line, number}) })
 		if !chosen {
-			return kernel.Fault{}, false
+			return nil
 		}
 		if hold.For < 0 || hold.Down < 0 || hold.Crash != "" && !slices.Contains(world.HoldCrashes, string(hold.Crash)) {
 			t.fail(fmt.Sprintf("OnPlace: a hold has no negative time, and ends in a kill, a power loss or nothing: got %+v", hold))
-			return kernel.Fault{}, false
+			return nil
 		}
-		f := kernel.Fault{For: hold.For}
+		f := &kernel.Fault{For: hold.For}
 		if hold.Crash != "" && !t.Disabled(hold.Crash) {
 			f.Crash = kernel.Crash{Kind: string(hold.Crash), For: hold.Down}
 		}
-		return f, true
+		return f
 	})
 }
 

@@ -74,7 +74,7 @@ func (k *Kernel) newCoroutine() *coroutine {
 	c.own.next, _ = iter.Pull(func(yield func(struct{}) bool) {
 		c.own.yield, c.state = yield, goroutine.Current()
 		if k.liveTasks < manyTasks {
-			growStack(0)
+			growStack(false, 0)
 		}
 		// If a task calls Goexit, iter.Pull would end the scheduler's goroutine
 		// too. Suspend here instead, once the task's own deferred calls have run.
@@ -95,10 +95,14 @@ func (k *Kernel) newCoroutine() *coroutine {
 const manyTasks = 1024
 
 // growStack takes the stack to 16 KiB while it is shallow. Growing it later, step
-// by step, would copy and adjust every frame each time.
+// by step, would copy and adjust every frame each time. Having the array in the frame
+// is enough, so callers pass false and spare the cost of clearing it.
 //
 //go:noinline
-func growStack(i int) byte {
+func growStack(use bool, i int) byte {
+	if !use {
+		return 0
+	}
 	var room [8 << 10]byte
 	return room[i]
 }

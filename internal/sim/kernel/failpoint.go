@@ -47,8 +47,9 @@ type Place struct {
 
 // Chooser decides whether to hold the goroutine of h that has reached p. The argument
 // number counts the run's places in the order in which they were first reached. A Chooser
-// sets For and Crash in the fault that it returns, and must not wait.
-type Chooser func(h *Host, p *Place, number int) (f Fault, hold bool)
+// returns nil to let the goroutine pass, or else a fault in which it has set For and Crash.
+// It must not wait.
+type Chooser func(h *Host, p *Place, number int) *Fault
 
 // failpoints is the gate's state for holds.
 type failpoints struct {
@@ -107,11 +108,16 @@ func (k *Kernel) Reach(p *Place) {
 	// places or switch points themselves.
 	outer := k.announcer
 	k.announcer = k.current
-	f, hold := k.gate.failpoints.decide(host, p, visits)
+	chosen := k.gate.failpoints.decide(host, p, visits)
 	k.announcer = outer
-	if !hold {
-		return
+	if chosen != nil {
+		k.holdAt(p, visits, *chosen)
 	}
+}
+
+// holdAt lists f as the hold at this visit to p, and carries it out.
+func (k *Kernel) holdAt(p *Place, visits *placeVisits, f Fault) {
+	host := k.current.proc.Host
 	f.Type, f.Kind, f.Hosts = Held, Hold+"/"+visits.name, host.nameList
 	f.Time, f.Nth, f.Line = k.now, visits.count-1, p.Line
 	// The story is written even in a run that is not recorded, because a test may use it
@@ -154,20 +160,20 @@ func (fp *failpoints) nameOf(p *Place, byLine bool) string {
 	return p.Lasting + "/" + strconv.Itoa(fp.namesakes[p.Lasting])
 }
 
-func (fp *failpoints) decide(h *Host, p *Place, v *placeVisits) (Fault, bool) {
+func (fp *failpoints) decide(h *Host, p *Place, v *placeVisits) *Fault {
 	for _, choose := range fp.choosers {
-		if f, hold := choose(h, p, v.number); hold {
-			return f, true
+		if f := choose(h, p, v.number); f != nil {
+			return f
 		}
 	}
 	if v.supplied {
 		key := triggerKey{site: v.name, host: h.Name}
 		if due := fp.supplied[key]; len(due) > 0 && due[0].dueAt(v.at, v.count-1) {
 			fp.supplied[key] = due[1:]
-			return due[0], true
+			return &due[0]
 		}
 	}
-	return Fault{}, false
+	return nil
 }
 
 // supply must be given the holds in order of time.
