@@ -111,3 +111,11 @@ func TestSavingLosesNoFile(t *testing.T) {
 		require.Equal(t, "mine", read(t, filepath.Join(s.dir, "report", first[i])))
 	}
 }
+
+func TestASiteAndItsHostMatchInAnyCase(t *testing.T) {
+	s := newSubject(t)
+	s.write(t, "testdata/a.detsim", "detsim-failure 3\ntest TestTypedSite\nseed 1\nat 0s site Subjects/Typed_Site STORE\nend\n")
+	out := s.run(t, false, "-test.run=TestTypedSite")
+	require.Contains(t, out, "the site fired")
+	require.NotContains(t, out, "does not have")
+}

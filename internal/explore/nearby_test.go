@@ -43,6 +43,8 @@ func TestSwitchesAndHoldsOutlastAMoveOfTheirLines(t *testing.T) {
 			s.run(t, false, test, "-detsim.shrink=200x", "-save=f", "-set=scheduler.naming="+naming)
 			require.Contains(t, read(t, filepath.Join(s.dir, "f")), fault)
 			require.NotContains(t, s.run(t, false, test, "-replay=f"), "has changed")
+			s.write(t, "typed", regexp.MustCompile(`(site hold/\S+) a`).ReplaceAllString(read(t, filepath.Join(s.dir, "f")), "$1 A"))
+			require.NotContains(t, s.run(t, false, test, "-replay=typed"), "has changed")
 			out := s.run(t, false, test, "-replay=f", "-how=moved")
 			require.Equal(t, exact, !strings.Contains(out, "has changed"), out)
 		}

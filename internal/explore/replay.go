@@ -90,28 +90,15 @@ func (s simulation) replay(path string, f *saved.Failure) *trial.Outcome {
 	if strings.EqualFold(f.Property, kernel.PropertyPanic) {
 		record = func(kernel.Record) {} // It may be in a function that only a recorded run calls.
 	}
-	c, o, misfits := s.runRespelled(f.Case, record)
+	o := s.executor.Run(s.TrialOf(f.Case), record)
 	if needsTwin(o) {
 		handOver(s.TB)
 	}
 	tell.Seed(s.Test, tell.Verbatim(s.Test), o)
-	if f.Digest != 0 && f.Digest != o.Digest {
-		s.TB.Logf("detsim: the run of %s has changed since it was saved: its digest is %016x, and %d of its %s applied",
-			path, o.Digest, len(o.Faults), eventlog.Counted(len(f.Faults), "fault"))
-	}
-	for _, name := range slices.Sorted(maps.Keys(f.Executables)) {
-		if now, ran := o.Executables[name]; ran && now != f.Executables[name] {
-			testbin.Warn(fmt.Errorf("%s was saved with another build of %s, so its run may have changed", path, name))
-		}
-	}
-	if f.Digest == o.Digest {
-		// Shrinking may drop all of a client's operations, and then end the run before its first.
-		misfits = slices.DeleteFunc(misfits, func(name string) bool { return strings.HasPrefix(name, "operation ") })
-	}
-	binary.historyOf(s.TB).noteMisfits(s.TB, path, misfits, f.Typed && o.Failure == nil && !o.Skipped)
+	s.compare(path, f, o)
 	variation := 0
 	if s.provesNothing(f, o) {
-		if found, runs := s.searchAround(path, f, c, o); found != nil {
+		if found, runs := s.searchAround(path, f, o); found != nil {
 			o, variation = found, runs
 		}
 	}
@@ -141,6 +128,32 @@ func (s simulation) replay(path string, f *saved.Failure) *trial.Outcome {
 	return o
 }
 
+// compare tells the user of each way in which a file no longer fits its run.
+func (s simulation) compare(path string, f *saved.Failure, o *trial.Outcome) {
+	s.TB.Helper()
+	if f.Digest != 0 && f.Digest != o.Digest {
+		s.TB.Logf("detsim: the run of %s has changed since it was saved: its digest is %016x, and %d of its %s applied",
+			path, o.Digest, len(o.Faults), eventlog.Counted(len(f.Faults), "fault"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Executables)) {
+		if now, ran := o.Executables[name]; ran && now != f.Executables[name] {
+			testbin.Warn(fmt.Errorf("%s was saved with another build of %s, so its run may have changed", path, name))
+		}
+	}
+	names := saved.Names{Settings: slices.Concat(o.Asked, kernel.OwnSettings()), Hosts: o.Hosts, Sites: spec.FaultNames()}
+	for _, setting := range o.Settings {
+		names.Settings = append(names.Settings, setting.Name)
+	}
+	for _, op := range o.Ops {
+		names.Operations = append(names.Operations, op.Name)
+	}
+	if f.Digest == o.Digest {
+		// Shrinking may drop all of a client's operations, and then end the run before its first.
+		names.Operations = slices.Collect(maps.Keys(f.Keep))
+	}
+	binary.historyOf(s.TB).noteMisfits(s.TB, path, f.Misfits(names), f.Typed && o.Failure == nil && !o.Skipped)
+}
+
 // provesNothing reports whether a file's run has missed the failure that it was saved
 // for, and yet does not fail the test. A file with no digest was written by hand, and
 // stands for just one run.
@@ -158,10 +171,10 @@ func (s simulation) wasSavedFor(f *saved.Failure, excused *trial.Outcome) bool {
 	return s.Seek == "" && tell.SavedCause(s.Test, &excused.Result).Symptom == f.Cause.Symptom
 }
 
-// searchAround returns the first variation of c that fails the test, or nil, and its number.
-func (s simulation) searchAround(path string, f *saved.Failure, c saved.Case, replayed *trial.Outcome) (*trial.Outcome, int) {
+// searchAround returns the first variation of f that fails the test, or nil, and its number.
+func (s simulation) searchAround(path string, f *saved.Failure, replayed *trial.Outcome) (*trial.Outcome, int) {
 	s.TB.Helper()
-	near := search.Neighbourhood{Case: c, Result: &replayed.Result, Test: s.Test, Executor: s.executor}
+	near := search.Neighbourhood{Case: f.Case, Result: &replayed.Result, Test: s.Test, Executor: s.executor}
 	wanted := search.VariationsFor(f.Rate)
 	found, runs := near.Search(wanted, func(o *trial.Outcome) bool {
 		return needsTwin(o) || o.Failure != nil && (!o.Excused(s.Seek) || s.Flags.Replay != "" && s.wasSavedFor(f, o))
@@ -192,31 +205,6 @@ func (s simulation) tellFile(e *trial.Finding) string {
 	files.SaveCase(unshrunk(e))
 	return text + "\n" + files.Text() + "\nTo shrink it and save it anew, add " + flags.Shortest(flags.Save) +
 		"=FILE to the first replay command; FILE may be the old file."
-}
-
-// maxRespellings bounds the runs of one file. A name that is put right may lead
-// the run to more names.
-const maxRespellings = 8
-
-// runRespelled runs c until its names are spelled as the run spells them, which
-// only running can show.
-func (s simulation) runRespelled(c saved.Case, record func(kernel.Record)) (_ saved.Case, o *trial.Outcome, misfits []string) {
-	for range maxRespellings {
-		o = s.executor.Run(s.TrialOf(c), record)
-		names := saved.Names{Settings: slices.Concat(o.Asked, kernel.OwnSettings()), Hosts: o.Hosts, Sites: spec.FaultNames()}
-		for _, setting := range o.Settings {
-			names.Settings = append(names.Settings, setting.Name)
-		}
-		for _, op := range o.Ops {
-			names.Operations = append(names.Operations, op.Name)
-		}
-		var changed bool
-		c, changed, misfits = c.Respell(names)
-		if !changed || !o.RepeatableBy(s.executor) {
-			break
-		}
-	}
-	return c, o, misfits
 }
 
 // drawReplay runs o's trial again, for the timeline of a file. The finding is nil for a pass.

@@ -21,6 +21,9 @@ type Case struct {
 	// Keep lists, for each name of operation, those that are performed. For a
 	// name that it lacks, all are.
 	Keep map[string]Ranges
+	// Loose says that a person may have typed the names, so that each stands for any
+	// that is [Alike].
+	Loose bool
 }
 
 // Failure is a case, and what it came to when it was saved.
@@ -69,21 +72,39 @@ func CaseOf(seed uint64, keep map[string]Ranges, r *kernel.Result) Case {
 // IsNative reports whether the run was in native mode, which always draws a scheduler.
 func (c Case) IsNative() bool { return c.Settings["scheduler"] != "" }
 
-// Plan makes a run follow c. Its settings override those given.
-func (c Case) Plan(settings map[string]string) kernel.Plan {
-	plan := kernel.Plan{Settings: map[string]string{}, Explicit: true, Faults: c.Faults}
-	maps.Copy(plan.Settings, settings)
-	if slices.ContainsFunc(c.Faults, func(f kernel.Fault) bool { return f.IsSwitch() }) {
-		plan.Settings[kernel.SettingSwitches] = kernel.SwitchesListed // in case an editor has dropped the line
+// Override returns the given settings, with those of c in place of any of the same name.
+func (c Case) Override(given map[string]string) map[string]string {
+	settings, own := map[string]string{}, c.Settings
+	if c.Loose {
+		own = withFolded(own)
 	}
-	maps.Copy(plan.Settings, c.Settings)
-	if len(c.Keep) > 0 {
-		plan.DropOp = func(name string, n int) bool {
-			kept, listed := c.Keep[name]
-			return listed && !kept.Contains(n)
+	for name, text := range given {
+		if !c.fixes(name) {
+			settings[name] = text
 		}
 	}
-	return plan
+	if slices.ContainsFunc(c.Faults, func(f kernel.Fault) bool { return f.IsSwitch() }) {
+		settings[kernel.SettingSwitches] = kernel.SwitchesListed // in case an editor has dropped the line
+	}
+	maps.Copy(settings, own)
+	return settings
+}
+
+// fixes reports whether c has a value for a setting of its run.
+func (c Case) fixes(setting string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(c.Settings)), func(own string) bool { return c.matches(own, setting) })
+}
+
+// DropOp returns the [kernel.Plan].DropOp that performs only the operations in keep.
+func DropOp(keep map[string]Ranges) func(name string, n int) bool {
+	keep = withFolded(keep)
+	return func(name string, n int) bool {
+		kept, listed := keep[name]
+		if !listed {
+			kept, listed = keep[kernel.Folded(name)]
+		}
+		return listed && !kept.Contains(n)
+	}
 }
 
 // Clone returns a case that can be changed without changing c. Ranges and a

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/dst/dst/internal/sim/kernel"
 )
@@ -15,70 +14,46 @@ type Names struct{ Settings, Operations, Hosts, Sites []string }
 
 // Alike reports whether two names differ at most in letter case, and in whether
 // words are joined by a space, '_' or '-'. Package testing turns spaces into '_'.
-func Alike(a, b string) bool { return strings.EqualFold(joiners.Replace(a), joiners.Replace(b)) }
+func Alike(a, b string) bool { return kernel.Folded(a) == kernel.Folded(b) }
 
-var joiners = strings.NewReplacer("_", " ", "-", " ")
+// matches reports whether a name in c stands for a name of its run.
+func (c Case) matches(own, inRun string) bool { return own == inRun || c.Loose && Alike(own, inRun) }
 
-// Respell returns c with each name that a run lacks replaced by the one name of
-// the run that is alike, and reports whether any was. The names that still fit
-// nothing are listed, as in "host n9".
-func (c Case) Respell(run Names) (_ Case, changed bool, misfits []string) {
-	fits := map[string]string{}
-	fit := func(kind, name string, known []string) string {
-		label := kind + " " + word(name)
-		if _, done := fits[label]; !done {
-			spelled, ok := spell(name, known)
-			fits[label], changed = spelled, changed || spelled != name
-			if !ok {
+// Misfits lists the names in c that its run did not have, as in "host n9".
+func (c Case) Misfits(run Names) (misfits []string) {
+	check := func(kind string, names, known []string) {
+		for _, name := range names {
+			label := kind + " " + word(name)
+			fits := slices.ContainsFunc(known, func(other string) bool { return c.matches(name, other) })
+			if !fits && !slices.Contains(misfits, label) {
 				misfits = append(misfits, label)
 			}
 		}
-		return fits[label]
 	}
-	fitHosts := func(names []string) (fitted []string) {
-		for _, name := range names {
-			fitted = append(fitted, fit("host", name, run.Hosts))
+	check("setting", slices.Sorted(maps.Keys(c.Settings)), run.Settings)
+	check("operation", slices.Sorted(maps.Keys(c.Keep)), run.Operations)
+	for _, f := range c.Faults {
+		if f.Type == kernel.Fired { // Switches and holds are named after the code, and are declared nowhere.
+			check("site", []string{f.Kind}, run.Sites)
 		}
-		return fitted
+		check("host", slices.Concat(f.Hosts, f.Peers), run.Hosts)
 	}
-	c = c.Clone()
-	respellKeys(c.Settings, run.Settings, func(name string, known []string) string { return fit("setting", name, known) })
-	respellKeys(c.Keep, run.Operations, func(name string, known []string) string { return fit("operation", name, known) })
-	for i := range c.Faults {
-		f := &c.Faults[i]
-		if f.Type == kernel.Fired { // Switches and holds are named after the code, and are declared nowhere
-			f.Kind = fit("site", f.Kind, run.Sites)
-		}
-		f.Hosts, f.Peers = fitHosts(f.Hosts), fitHosts(f.Peers)
-	}
-	return c, changed, misfits
+	return misfits
 }
 
-// respellKeys never lets a key take the place of another.
-func respellKeys[V any](m map[string]V, known []string, fit func(name string, known []string) string) {
+// withFolded returns a copy of m that also has each value under its folded name, unless
+// that name is taken. A run then needs only lookups: in native mode, ranging over a map
+// would draw on its randomness.
+func withFolded[V any](m map[string]V) map[string]V {
+	both := map[string]V{}
 	for _, name := range slices.Sorted(maps.Keys(m)) {
-		free := slices.DeleteFunc(slices.Clone(known), func(other string) bool {
-			_, taken := m[other]
-			return taken && other != name
-		})
-		value := m[name]
-		delete(m, name)
-		m[fit(name, free)] = value
+		both[kernel.Folded(name)] = m[name]
 	}
+	maps.Copy(both, m)
+	return both
 }
 
-func spell(name string, known []string) (_ string, ok bool) {
-	if slices.Contains(known, name) {
-		return name, true
-	}
-	alike := slices.Compact(slices.DeleteFunc(slices.Sorted(slices.Values(known)), func(other string) bool { return !Alike(name, other) }))
-	if len(alike) != 1 {
-		return name, false
-	}
-	return alike[0], true
-}
-
-// checksum stands for the names in c, in any order.
+// checksum changes if a name in c is edited, but not if its lines are reordered.
 func (c Case) checksum() string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(c.Settings)), maps.Keys(c.Keep))
 	for _, f := range c.Faults {

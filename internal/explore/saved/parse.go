@@ -81,10 +81,9 @@ func Parse(path, text string) (*Failure, error) {
 	if p.version > 1 && !p.seen["end"] {
 		return nil, fmt.Errorf("%s:%d: the file was cut short: it has no \"end\" line", path, number)
 	}
-	p.Typed = p.Digest == 0
-	if p.seen["end"] {
-		p.Typed = p.sum != p.checksum()
-	}
+	// Version 1 has no checksum, so only a missing digest shows that a person wrote the file.
+	p.Loose = p.sum != p.checksum()
+	p.Typed = p.Loose && (p.seen["end"] || p.Digest == 0)
 	for i, f := range p.Faults {
 		p.Faults[i].Kind = cmp.Or(renamedSites[f.Kind], f.Kind)
 	}

@@ -36,6 +36,8 @@ func fixture(tb testing.TB) string {
 func TestVersion1(t *testing.T) {
 	got, err := Read("testdata/version1.detsim")
 	require.NoError(t, err)
+	require.True(t, got.Loose, "it has no checksum to show that its names are as they were saved")
+	got.Loose = false
 	require.Equal(t, version1, got)
 }
 
@@ -81,9 +83,8 @@ func TestSwitchesAreSaved(t *testing.T) {
 	got, err := Parse("f", string((&Failure{Test: "T", Case: Case{Faults: want}}).Format()))
 	require.NoError(t, err)
 	require.Equal(t, want, got.Faults)
-	require.Equal(t, kernel.SwitchesListed, got.Plan(nil).Settings[kernel.SettingSwitches])
-	_, _, misfits := got.Respell(Names{Hosts: []string{"n1"}})
-	require.Empty(t, misfits)
+	require.Equal(t, kernel.SwitchesListed, got.Override(nil)[kernel.SettingSwitches])
+	require.Empty(t, got.Misfits(Names{Hosts: []string{"n1"}}))
 }
 
 func TestHoldsAreSaved(t *testing.T) {
@@ -95,8 +96,7 @@ func TestHoldsAreSaved(t *testing.T) {
 	got, err := Parse("f", text)
 	require.NoError(t, err)
 	require.Equal(t, want, got.Faults)
-	_, _, misfits := got.Respell(Names{Hosts: []string{"n1"}})
-	require.Empty(t, misfits)
+	require.Empty(t, got.Misfits(Names{Hosts: []string{"n1"}}))
 	_, err = Parse("f", strings.Replace(text, "then kill", "then pause", 1))
 	require.ErrorContains(t, err, "want kill or power-loss")
 }
@@ -148,17 +148,17 @@ func TestNamesWithoutQuotes(t *testing.T) {
 	}
 }
 
-func TestRespell(t *testing.T) {
+func TestTypedNamesMatchInAnyCase(t *testing.T) {
 	c := Case{
-		Settings: map[string]string{"Nodes": "3", "n": "1", "N": "2", "AB": "4"},
+		Settings: map[string]string{"Nodes": "3", "n": "1", "N": "2", "nodez": "4"},
 		Faults:   []kernel.Fault{{Type: kernel.Fired, Kind: "Net/Datagram_Loss", Hosts: []string{"N1"}, Peers: []string{"n9"}}},
 	}
-	got, changed, misfits := c.Respell(Names{Settings: []string{"nodes", "n", "Ab", "aB"}, Hosts: []string{"n1"}, Sites: []string{"net/datagram-loss"}})
-	require.True(t, changed)
-	require.Equal(t, map[string]string{"nodes": "3", "n": "1", "N": "2", "AB": "4"}, got.Settings)
-	require.Equal(t, kernel.Fault{Type: kernel.Fired, Kind: "net/datagram-loss", Hosts: []string{"n1"}, Peers: []string{"n9"}}, got.Faults[0])
-	require.Equal(t, []string{"setting AB", "setting N", "host n9"}, misfits)
-	require.Equal(t, "N1", c.Faults[0].Hosts[0], "the original is shared between tests")
+	run := Names{Settings: []string{"nodes", "n", "N"}, Hosts: []string{"n1"}, Sites: []string{"net/datagram-loss"}}
+	require.Equal(t, []string{"setting Nodes", "setting nodez", "site Net/Datagram_Loss", "host N1", "host n9"}, c.Misfits(run))
+	c.Loose = true
+	require.Equal(t, []string{"setting nodez", "host n9"}, c.Misfits(run))
+	require.Equal(t, map[string]string{"Nodes": "3", "nodes": "3", "n": "1", "N": "2", "nodez": "4", "size": "5"},
+		c.Override(map[string]string{"NODES": "7", "size": "5"}))
 }
 
 func TestEditedFilesReadTheSame(t *testing.T) {
@@ -172,7 +172,7 @@ func TestEditedFilesReadTheSame(t *testing.T) {
 	} {
 		got, err := Parse("f", strings.TrimRight(strings.NewReplacer(edit...).Replace(fixture(t)), "\n"))
 		require.NoError(t, err, edit)
-		got.Comments = nil
+		got.Comments, got.Loose = nil, false
 		require.Equal(t, version1, got, edit)
 	}
 }
@@ -201,7 +201,7 @@ func TestDamageNamesItsLine(t *testing.T) {
 }
 
 func TestPlanDropsWhatIsNotKept(t *testing.T) {
-	drop := version1.Plan(nil).DropOp
+	drop := DropOp(version1.Keep)
 	var kept []int
 	for n := range 10 {
 		if !drop("client-1", n) {
@@ -210,6 +210,7 @@ func TestPlanDropsWhatIsNotKept(t *testing.T) {
 	}
 	require.Equal(t, []int{0, 1, 2, 3, 7}, kept)
 	require.True(t, drop("slow client", 0))
+	require.True(t, drop("Slow_Client", 0))
 	require.False(t, drop("not listed", 0))
 }
 
@@ -231,7 +232,7 @@ func FuzzParse(f *testing.F) {
 				require.Contains(t, string(second.Format()), line)
 			}
 		}
-		first.Typed, first.Comments, second.Comments = false, nil, nil
+		first.Typed, first.Loose, first.Comments, second.Comments = false, false, nil, nil
 		require.Equal(t, first, second)
 	})
 }

@@ -59,16 +59,17 @@ func (c Case) Vary(n int, replayed *kernel.Result) Variation {
 	return v.Variation
 }
 
-// Fits reports whether the settings that v fixes suited its run. One setting's range may
-// depend on another, which was drawn anew. The case itself may fix one out of range.
+// Fits reports whether the settings that v fixes were within their ranges in its run. One
+// may not be, if its range depends on another setting, which was drawn anew. That is
+// allowed only for a setting that was out of range in the case's own run too.
 func (v Variation) Fits(run, replayed *kernel.Result) bool {
 	if run.Failure != nil && run.Failure.Property == kernel.PropertySetting {
 		return false
 	}
 	outside := func(s kernel.Setting) bool { return s.N < s.Min || s.N > s.Max }
 	return !slices.ContainsFunc(run.Settings, func(s kernel.Setting) bool {
-		_, fixed := v.Settings[s.Name]
-		return fixed && outside(s) && !slices.ContainsFunc(replayed.Settings, func(was kernel.Setting) bool { return was.Name == s.Name && outside(was) })
+		wasOutside := func(was kernel.Setting) bool { return was.Name == s.Name && outside(was) }
+		return outside(s) && v.fixes(s.Name) && !slices.ContainsFunc(replayed.Settings, wasOutside)
 	})
 }
 

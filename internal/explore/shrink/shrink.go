@@ -211,10 +211,10 @@ type op struct {
 
 func performed(keep map[string]saved.Ranges, r *kernel.Result) []op {
 	var ops []op
+	dropped := saved.DropOp(keep)
 	for _, count := range r.Ops {
-		kept, listed := keep[count.Name]
 		for n := range count.Count {
-			if !listed || kept.Contains(n) {
+			if !dropped(count.Name, n) {
 				ops = append(ops, op{count.Name, n})
 			}
 		}

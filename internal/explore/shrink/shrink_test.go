@@ -49,7 +49,9 @@ func problem(run func(uint64, kernel.Plan, uint64) kernel.Result) Problem {
 	r := model(1, plan, 0)
 	return Problem{
 		Case: saved.CaseOf(1, nil, &r), Result: r, Fixed: map[string]string{"fixed": "5"},
-		Run:   func(a Attempt) kernel.Result { return run(a.Seed, a.Plan(nil), a.MaxEvents) },
+		Run: func(a Attempt) kernel.Result {
+			return run(a.Seed, kernel.Plan{Settings: a.Override(nil), Explicit: true, Faults: a.Faults, DropOp: saved.DropOp(a.Keep)}, a.MaxEvents)
+		},
 		Cause: func(r *kernel.Result) string { return r.Failure.Property }, Spent: allow(2000),
 	}
 }

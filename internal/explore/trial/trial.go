@@ -20,8 +20,9 @@ type Trial struct {
 	Explicit bool
 	Supplied []kernel.Fault
 	Redraw   kernel.Redraw
-	// Keep lists the client operations to perform, as in a [saved.Case].
-	Keep map[string]saved.Ranges
+	// Keep and Loose are those of a [saved.Case].
+	Keep  map[string]saved.Ranges
+	Loose bool
 	// MaxEvents, if not zero, ends the run early, as a pass.
 	MaxEvents uint64
 	// RecordFrom and RecordUntil are those of [kernel.Config].
@@ -55,15 +56,15 @@ func (t Trial) RecordingEnd(events uint64) Trial {
 // Following returns t with the seed, faults and operations of c. The settings of c
 // override those of t.
 func (t Trial) Following(c saved.Case) Trial {
-	t.Seed, t.Fixed, t.Keep = c.Seed, c.Plan(t.Fixed).Settings, c.Keep
-	t.Explicit, t.Supplied = true, c.Faults
+	t.Seed, t.Fixed, t.Keep = c.Seed, c.Override(t.Fixed), c.Keep
+	t.Explicit, t.Supplied, t.Loose = true, c.Faults, c.Loose
 	return t
 }
 
 func (t *Trial) plan() kernel.Plan {
-	plan := kernel.Plan{Settings: t.Fixed, Explicit: t.Explicit, Faults: t.Supplied, Redraw: t.Redraw}
+	plan := kernel.Plan{Settings: t.Fixed, Explicit: t.Explicit, Faults: t.Supplied, Redraw: t.Redraw, Loose: t.Loose}
 	if len(t.Keep) > 0 {
-		plan.DropOp = saved.Case{Keep: t.Keep}.Plan(nil).DropOp
+		plan.DropOp = saved.DropOp(t.Keep)
 	}
 	return plan
 }

@@ -108,7 +108,7 @@ func (k *Kernel) Reach(p *Place) {
 	// places or switch points themselves.
 	outer := k.announcer
 	k.announcer = k.current
-	chosen := k.gate.failpoints.decide(host, p, visits)
+	chosen := k.gate.decideHold(host, p, visits)
 	k.announcer = outer
 	if chosen != nil {
 		k.holdAt(p, visits, *chosen)
@@ -160,14 +160,15 @@ func (fp *failpoints) nameOf(p *Place, byLine bool) string {
 	return p.Lasting + "/" + strconv.Itoa(fp.namesakes[p.Lasting])
 }
 
-func (fp *failpoints) decide(h *Host, p *Place, v *placeVisits) *Fault {
+func (g *gate) decideHold(h *Host, p *Place, v *placeVisits) *Fault {
+	fp := &g.failpoints
 	for _, choose := range fp.choosers {
 		if f := choose(h, p, v.number); f != nil {
 			return f
 		}
 	}
 	if v.supplied {
-		key := triggerKey{site: v.name, host: h.Name}
+		key := triggerKey{site: v.name, host: g.spelling(h.Name)}
 		if due := fp.supplied[key]; len(due) > 0 && due[0].dueAt(v.at, v.count-1) {
 			fp.supplied[key] = due[1:]
 			return &due[0]
@@ -177,10 +178,10 @@ func (fp *failpoints) decide(h *Host, p *Place, v *placeVisits) *Fault {
 }
 
 // supply must be given the holds in order of time.
-func (fp *failpoints) supply(f Fault) {
+func (fp *failpoints) supply(f Fault, host string) {
 	if fp.supplied == nil {
 		fp.supplied = map[triggerKey][]Fault{}
 	}
-	key := triggerKey{site: f.Kind[len(Hold)+1:], host: first(f.Hosts)}
+	key := triggerKey{site: f.Kind[len(Hold)+1:], host: host}
 	fp.supplied[key] = append(fp.supplied[key], f)
 }

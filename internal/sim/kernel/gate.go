@@ -33,6 +33,9 @@ type Plan struct {
 	// DropOp says whether to skip the nth client operation of a name, counting from 0.
 	// See Kernel.Op.
 	DropOp func(name string, n int) bool
+	// Loose says that a person may have typed the names in Faults, which then match
+	// once they are [Folded]. A setting is also looked for under its folded name.
+	Loose bool
 }
 
 // Redraw lets a replay have some of the faults that it asks for with Inject. The
@@ -49,6 +52,7 @@ type triggerKey struct{ site, host, peer string }
 // gate is the state of the faults and the client operations of one run.
 type gate struct {
 	explicit bool
+	loose    bool
 	redraw   Redraw
 	closed   bool // faults have stopped for good
 
@@ -72,7 +76,7 @@ type gate struct {
 }
 
 func (g *gate) init(plan Plan) {
-	g.explicit, g.redraw = plan.Explicit, plan.Redraw
+	g.explicit, g.loose, g.redraw = plan.Explicit, plan.Loose, plan.Redraw
 	faults := slices.Clone(plan.Faults)
 	slices.SortStableFunc(faults, func(a, b Fault) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Nth, b.Nth))
@@ -82,12 +86,12 @@ func (g *gate) init(plan Plan) {
 		case Timed:
 			g.supplied = append(g.supplied, f)
 		case Held:
-			g.failpoints.supply(f)
+			g.failpoints.supply(f, g.spelling(first(f.Hosts)))
 		case Fired:
 			if g.atSites == nil {
 				g.atSites = map[triggerKey][]Fault{}
 			}
-			key := triggerKey{f.Kind, first(f.Hosts), first(f.Peers)}
+			key := g.supplyKey(triggerKey{f.Kind, first(f.Hosts), first(f.Peers)})
 			g.atSites[key] = append(g.atSites[key], f)
 		case Switched: // The switchList supplies these.
 		}
@@ -144,6 +148,9 @@ func (k *Kernel) applyFaults(idle bool) {
 	for i := 0; i < len(g.queued); i++ {
 		f := g.queued[i]
 		f.Time, f.Nth = k.now, k.tick
+		if g.loose {
+			f.Hosts, f.Peers = k.respell(f.Hosts), k.respell(f.Peers)
+		}
 		applied := false
 		race.Callback[Kernel](nil, func() { applied = g.apply(&f) })
 		if applied {

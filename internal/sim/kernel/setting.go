@@ -101,7 +101,7 @@ func (k *Kernel) Choice(name string, drawn []string, rest ...string) int {
 // Fixed returns the text that the plan gives a setting, or "". It is for settings
 // that the seed never chooses.
 func (k *Kernel) Fixed(name string) string {
-	text, ok := k.config.Plan.Settings[name]
+	text, ok := k.config.Plan.setting(name)
 	if ok && k.findSetting(name) < 0 {
 		k.settings = append(k.settings, Setting{Name: name, Format: func(int64) string { return text }})
 	}
@@ -115,7 +115,7 @@ func (k *Kernel) findSetting(name string) int {
 // setting returns the value that s already has in this run, or else the plan's, or
 // else the seed's. Each setting has its own stream, so fixing one changes no other.
 func (k *Kernel) setting(s Setting, hi int64, draw func(Rand) int64, parse func(string) (int64, error)) int64 {
-	text, fixed := k.config.Plan.Settings[s.Name]
+	text, fixed := k.config.Plan.setting(s.Name)
 	known, chosen := k.findSetting(s.Name), fixed
 	if known >= 0 {
 		text, fixed = k.settings[known].Value(), true

@@ -32,7 +32,7 @@ func (k *Kernel) Trigger(s *Site, host, peer *Host) *Trigger {
 	if !k.gate.explicit {
 		chance = k.fireChance(s)
 	}
-	if chance == 0 && k.gate.atSites[keyOf(s, host, peer)] == nil {
+	if chance == 0 && k.gate.atSites[k.gate.supplyKey(keyOf(s, host, peer))] == nil {
 		return nil
 	}
 	return k.newTrigger(s, host, peer, chance)
@@ -58,7 +58,7 @@ func (k *Kernel) newTrigger(s *Site, host, peer *Host, chance float64) *Trigger 
 	stream := k.Stream("trigger", key.site, key.host, key.peer)
 	t := &Trigger{
 		kernel: k, site: s, host: host, peer: peer, chance: chance,
-		stream: stream, origin: stream, supplied: k.gate.atSites[key], at: -1,
+		stream: stream, origin: stream, supplied: k.gate.atSites[k.gate.supplyKey(key)], at: -1,
 	}
 	k.Reseedable(&t.stream)
 	return t

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dst/dst/buggify"
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/workloads"
@@ -122,4 +123,19 @@ func TestMovedHold(t *testing.T) {
 			t.Fatal("it was held between the locks")
 		}
 	}, simtest.Buggify(0, 0), simtest.Set("switching", "never"))
+}
+
+var typedSite = buggify.NewSite("subjects/typed-site")
+
+// TestTypedSite fails only if a saved failure makes its site fire.
+func TestTypedSite(t *testing.T) {
+	skipUnlessChosen(t)
+	simtest.Run(t, func(t *simtest.T) {
+		t.Host("Store", func(env detsim.Env) error {
+			if typedSite.Fire(env.Context()) {
+				t.Error("the site fired")
+			}
+			return nil
+		}).Wait()
+	}, simtest.Buggify(0, 0), simtest.Seeds(1))
 }
