@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -44,10 +42,9 @@ func Findings(dir string) string {
 	names, _ := os.ReadDir(dir)
 	for _, name := range names {
 		data, _ := os.ReadFile(filepath.Join(dir, name.Name()))
-		simulations := readMessages(bytes.NewReader(data))
-		for _, id := range slices.Sorted(maps.Keys(simulations)) {
-			for _, f := range simulations[id].found {
-				fmt.Fprintf(&b, "\ndetsim: before the interruption, %s had found this:\n%s\n", simulations[id].Test, f.Text)
+		for _, s := range readMessages(bytes.NewReader(data)) {
+			for _, f := range s.found {
+				fmt.Fprintf(&b, "\ndetsim: before the interruption, %s had found this:\n%s\n", s.Test, f.Text)
 			}
 		}
 	}

@@ -2,8 +2,9 @@
 // prints the failures that it had found. Nothing inside the process can: a fatal
 // error of the runtime, os.Exit and SIGKILL run no deferred call.
 //
-// Every run is supervised through a [Watch], which notes its seed in a [Pulse] file. In a
-// worker process the parent reads that file. In any other, the monitor does.
+// Every run notes its seed through a [Watch], and a [Supervisor] in another process reads
+// those notes. A worker's supervisor is in its parent. The parent of a test binary is the
+// go command, so that binary's supervisor is in a process of its own, the monitor.
 //
 // The monitor is a second copy of the test binary, which stops in this package's
 // init. It reads a [Note] about each simulation from a pipe, and when the pipe
@@ -14,7 +15,6 @@ package monitor
 import (
 	"encoding/json"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"syscall"
@@ -65,53 +65,43 @@ type found struct{ Cause, Text string }
 
 type simulation struct {
 	Note
+	id      uint64
 	found   []found
-	workers map[string]Pulse
-	running []uint64 // seeds
+	workers map[string]Supervisor // by the paths of their pulses
+	running []uint64              // seeds
 }
 
 func serve(path string, in io.Reader, out io.Writer) {
-	file, _ := openPulse(path)  // without it, the failures can still be told
-	if os.Remove(path) != nil { // at once, in case this process is killed too; Windows refuses
-		defer file.Remove()
+	binary := supervise(path)
+	// The pulse is removed at once, in case this process is killed too. Windows refuses that.
+	if os.Remove(path) != nil {
+		defer binary.Close()
 	}
 	simulations := readMessages(in)
-	for slot := 0; ; slot++ {
-		beat, ok := file.Get(slot)
-		if !ok {
-			break
-		}
-		if s := simulations[beat.Owner]; s != nil {
-			s.running = append(s.running, beat.Seed)
-		}
-	}
-	var ordered []*simulation
-	for _, id := range slices.Sorted(maps.Keys(simulations)) {
-		s := simulations[id]
+	for _, s := range simulations {
+		s.running = binary.running(s.id)
 		for _, worker := range s.workers {
-			if beat, _ := worker.Get(0); beat.Owner != 0 {
-				s.running = append(s.running, beat.Seed)
-			}
+			s.running = append(s.running, worker.running(workerID)...)
 		}
-		ordered = append(ordered, s)
 	}
-	_, _ = io.WriteString(out, lastReport(ordered, time.Now()))
+	_, _ = io.WriteString(out, lastReport(simulations, time.Now()))
 }
 
-// readMessages returns the simulations that are not forgotten by the end of in.
-func readMessages(in io.Reader) map[uint64]*simulation {
-	simulations := map[uint64]*simulation{}
+// readMessages returns, oldest first, the simulations that are not forgotten by the end of in.
+func readMessages(in io.Reader) (simulations []*simulation) {
 	for decoder := json.NewDecoder(in); ; {
 		var m message
 		if decoder.Decode(&m) != nil {
 			return simulations
 		}
-		if simulations[m.ID] == nil {
-			simulations[m.ID] = &simulation{workers: map[string]Pulse{}}
+		i := slices.IndexFunc(simulations, func(s *simulation) bool { return s.id == m.ID })
+		if i < 0 {
+			i = len(simulations)
+			simulations = append(simulations, &simulation{id: m.ID, workers: map[string]Supervisor{}})
 		}
-		simulations[m.ID].apply(m)
+		simulations[i].apply(m)
 		if m.Forget {
-			delete(simulations, m.ID)
+			simulations = slices.Delete(simulations, i, i+1)
 		}
 	}
 }
@@ -127,9 +117,9 @@ func (s *simulation) apply(m message) {
 			s.found = append(s.found, *m.Found)
 		}
 	case m.Follow != "":
-		s.workers[m.Follow], _ = openPulse(m.Follow) // the worker may be gone already
+		s.workers[m.Follow] = supervise(m.Follow)
 	case m.Unfollow != "":
-		_ = s.workers[m.Unfollow].Close()
+		s.workers[m.Unfollow].Close()
 		delete(s.workers, m.Unfollow)
 	}
 }

@@ -23,14 +23,14 @@ var (
 
 // link is a process's connection to its supervisor.
 type link struct {
-	pulse Pulse
+	pulse *os.File
 
 	mu sync.Mutex
 	// notes is closed only by the end of this process. It is nil in a worker.
 	notes  *os.File
 	broken bool
 	lastID uint64
-	beats  uint64
+	latest Beat
 	busy   []bool // for each slot of the pulse
 }
 
@@ -41,13 +41,13 @@ var connect = sync.OnceValue(func() *link {
 	if err != nil {
 		return nil
 	}
-	file, err := CreatePulse()
+	supervisor, err := NewSupervisor()
 	if err != nil {
 		return nil
 	}
-	l := &link{pulse: file}
-	if l.notes, err = start(executable, file.Name()); err != nil {
-		file.Remove()
+	l := &link{pulse: supervisor.pulse}
+	if l.notes, err = start(executable, supervisor.Path()); err != nil {
+		supervisor.Close()
 		return nil
 	}
 	return l
@@ -84,10 +84,13 @@ type Watch struct {
 	kept  sync.Map // of causes
 }
 
+// workerID numbers the one simulation that a worker serves.
+const workerID = 1
+
 // ForParent returns the watch of a worker, whose parent reads the pulse file at path.
 func ForParent(path string) (*Watch, error) {
-	file, err := openPulse(path)
-	return &Watch{link: &link{pulse: file}, id: 1}, err
+	pulse, err := os.OpenFile(path, os.O_WRONLY, 0)
+	return &Watch{link: &link{pulse: pulse}, id: workerID}, err
 }
 
 // InWorker reports whether the watch is from ForParent.
@@ -176,14 +179,14 @@ func (w *Watch) Begin(seed uint64) (slot int) {
 	if w.note.Shrinking {
 		seed = w.note.Seed
 	}
-	// The lowest free slot is taken, since a worker's parent reads only the first.
+	// The lowest free slot is taken, since Supervisor.Latest reads only the first.
 	slot = slices.Index(l.busy, false)
 	if slot < 0 {
 		slot, l.busy = len(l.busy), append(l.busy, false)
 	}
 	l.busy[slot] = true
-	l.beats++
-	l.pulse.Put(slot, Beat{Count: l.beats, Seed: seed, Owner: w.id})
+	l.latest = Beat{Count: l.latest.Count + 1, Seed: seed, Owner: w.id}
+	l.latest.write(l.pulse, slot)
 	return slot
 }
 
@@ -198,16 +201,14 @@ func (w *Watch) End(slot int) {
 	defer l.mu.Unlock()
 	l.busy[slot] = false
 	if slot > 0 || slices.Contains(l.busy, true) {
-		l.pulse.Put(slot, Beat{Count: l.beats})
+		l.clear(slot)
 	}
 }
 
-// Rest clears a worker of the run that End has left in the file.
-func (w *Watch) Rest() {
-	last, _ := w.link.pulse.Get(0)
-	last.Owner = 0
-	w.link.pulse.Put(0, last)
-}
+// Rest notes that a worker is idle, so that the run which End left in the file is no suspect.
+func (w *Watch) Rest() { w.link.clear(0) }
+
+func (l *link) clear(slot int) { Beat{Count: l.latest.Count, Seed: l.latest.Seed}.write(l.pulse, slot) }
 
 // Close ends the watch. Buffered says that its failures are now in the buffer
 // of package testing, where a later crash would lose them.

@@ -29,7 +29,7 @@ type Worker struct {
 	assignment Assignment
 	requests   io.WriteCloser
 	messages   chan message // closed when the process has ended
-	pulse      monitor.Pulse
+	supervisor monitor.Supervisor
 	timeout    time.Duration // of one run, as a process.Stopwatch counts
 	unfollow   func()
 	output     transcript
@@ -59,15 +59,15 @@ func (d *Death) Error() string { return "a worker process ended (" + d.Status + 
 
 func (p *Program) launch(a Assignment) (_ *Worker, err error) {
 	w := &Worker{program: p, assignment: a, timeout: p.Timeout, unfollow: func() {}, Progress: func(string) {}, messages: make(chan message)}
-	if w.pulse, err = monitor.CreatePulse(); err != nil {
+	if w.supervisor, err = monitor.NewSupervisor(); err != nil {
 		return nil, err
 	}
 	defer func() {
 		if err != nil {
-			w.pulse.Remove()
+			w.supervisor.Close()
 		}
 	}()
-	a.Pulse = w.pulse.Name()
+	a.Pulse = w.supervisor.Path()
 	if w.cmd, err = p.command(a); err != nil {
 		return nil, err
 	}
@@ -100,11 +100,11 @@ func (w *Worker) Ask(ctx context.Context, request Request) (*Reply, error) {
 		return nil, err
 	}
 	w.output.reset()
-	before := w.lastBeat()
+	before := w.supervisor.Latest()
 	_, _ = w.requests.Write(data) // if it is dead, receive says how
 	m, err := w.receive(ctx)
 	if death, ok := errors.AsType[*Death](err); ok {
-		last := w.lastBeat()
+		last := w.supervisor.Latest()
 		death.Seed, death.InRun = last.Seed, last.Count != before.Count
 	}
 	if err == nil && m.Reply == nil {
@@ -148,7 +148,7 @@ func (w *Worker) receive(ctx context.Context) (message, error) {
 			return message{}, ctx.Err()
 		case <-looks:
 		}
-		if now := w.lastBeat(); now != last || w.program.Timed != nil && !w.program.Timed(now.Seed) {
+		if now := w.supervisor.Latest(); now != last || w.program.Timed != nil && !w.program.Timed(now.Seed) {
 			last, still = now, 0
 		} else {
 			still += stopwatch.Lap(look)
@@ -157,11 +157,6 @@ func (w *Worker) receive(ctx context.Context) (message, error) {
 	_ = w.cmd.Process.Signal(syscall.SIGQUIT) // for the stacks; Windows has no such signal
 	w.end(exitGrace)
 	return message{}, w.death(true)
-}
-
-func (w *Worker) lastBeat() monitor.Beat {
-	beat, _ := w.pulse.Get(0) // empty before the first
-	return beat
 }
 
 func (w *Worker) death(hung bool) *Death {
@@ -186,5 +181,5 @@ func (w *Worker) Close() {
 	w.unfollow()
 	_ = w.requests.Close()
 	w.end(exitGrace)
-	w.pulse.Remove()
+	w.supervisor.Close()
 }
