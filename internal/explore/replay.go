@@ -94,7 +94,7 @@ func (s simulation) replay(path string, f *saved.Failure) *trial.Outcome {
 	if needsTwin(o) {
 		handOver(s.TB)
 	}
-	tell.Seed(s.Test, tell.Verbatim(s.Test), o)
+	tell.Seed(s.TB.Output(), o)
 	s.compare(path, f, o)
 	variation := 0
 	if s.provesNothing(f, o) {
@@ -183,7 +183,7 @@ func (s simulation) searchAround(path string, f *saved.Failure, replayed *trial.
 		handOver(s.TB)
 	}
 	if found != nil {
-		tell.Seed(s.Test, tell.Verbatim(s.Test), found)
+		tell.Seed(s.TB.Output(), found)
 	} else {
 		s.TB.Logf("detsim: %s passes, and so do the %d variations of it that were run, of %d wanted", path, runs, wanted)
 	}

@@ -3,7 +3,7 @@ package explore
 import (
 	"context"
 	"errors"
-	"fmt"
+	"strings"
 	"time"
 
 	"github.com/dst/dst/internal/explain/report"
@@ -53,19 +53,19 @@ func introduce(t *spec.Test, hello worker.Hello) error {
 	if err := t.Identify(&hello.Sweep); err != nil {
 		return err
 	}
-	return worker.Introduce(hello)
+	return worker.Send(worker.Message{Hello: &hello})
 }
 
 // rehearse runs the simulation as go test would with no flags, but leaves a seed that fails
 // for the sweep to find. It replies only if the runs have left the enclosing test unharmed.
 func (s simulation) rehearse(hello worker.Hello) error {
-	err := worker.Introduce(hello)
+	err := worker.Send(worker.Message{Hello: &hello})
 	if err != nil {
 		return err
 	}
 	found := s.searchOwnSeeds()
 	if found.Stopped == "" {
-		err = worker.SendReply(new(worker.Reply))
+		err = worker.Send(worker.Message{Reply: new(worker.Reply)})
 	}
 	if err == nil && (found.Failed > 0 || found.Skipped == found.Seeds) {
 		s.TB.SkipNow()
@@ -104,19 +104,16 @@ func (s simulation) serve(a *worker.Assignment, hello worker.Hello) error {
 }
 
 func (s simulation) runBatch(searcher *search.Searcher, b *worker.Batch) *worker.Reply {
-	reply := new(worker.Reply)
-	log := func(args ...any) { reply.Logs = append(reply.Logs, fmt.Sprint(args...)) }
+	var log strings.Builder
 	searcher.Test = s.with(func(t *spec.Test) { t.Verbose = b.Verbose }).Test
 	found := searcher.Search(context.Background(), search.Query{
 		Seeds: b.Seeds, Workers: 1, Until: time.Now().Add(worker.BatchTime),
 		Each: func(o *trial.Outcome, sofar *search.Findings) bool {
-			tell.Seed(s.Test, log, o)
+			tell.Seed(&log, o)
 			return !b.StopAtFailure || sofar.First == nil
 		},
 	})
-	reply.Tally, reply.Skip, reply.Spent = found.Complete(), found.Skip, found.Stopped != ""
-	reply.Variety = found.Variety
-	return reply
+	return &worker.Reply{Tally: found.Complete(), Variety: found.Variety, Log: log.String(), Skip: found.Skip, Spent: found.Stopped != ""}
 }
 
 func (s simulation) explainSeed(request *worker.Explain) *worker.Reply {
@@ -131,7 +128,7 @@ func (s simulation) explainSeed(request *worker.Explain) *worker.Reply {
 	reply := &worker.Reply{Leads: s.leads}
 	if e != nil && !e.Excused(s.Seek) {
 		// Sending the reply reports a broken pipe.
-		reply.Example = new(s.explain(e, func(x report.Example) { _ = worker.SendInterim(x) }))
+		reply.Example = new(s.explain(e, func(x report.Example) { _ = worker.Send(worker.Message{Interim: &x}) }))
 	}
 	return reply
 }

@@ -64,7 +64,7 @@ func (s simulation) confirmer() trial.Confirmer {
 
 // keep hands the monitor a failure, which it prints if the process dies before the test has.
 func (s simulation) keep(e *trial.Finding) {
-	s.watch.KeepFirst(e.Cause(), func() string { return tell.Failure(s.Test, e) })
+	s.watch.KeepFirst(e.Cause(), func() string { return tell.Failure(s.Test, e, "") })
 }
 
 func (s simulation) searcher() *search.Searcher {
@@ -78,14 +78,11 @@ func (s simulation) searcher() *search.Searcher {
 // native mode, the twin takes over the test and searchHere does not return.
 func (s simulation) searchHere(ctx context.Context, seeds report.Range, until time.Time, goOn func(*search.Findings) bool) *search.Findings {
 	s.TB.Helper()
-	forTwin := false
+	log, forTwin := s.TB.Output(), false
 	found := s.searcher().Search(ctx, search.Query{
 		Seeds: seeds, Workers: s.LocalWorkers(), Until: until,
 		Each: func(o *trial.Outcome, sofar *search.Findings) bool {
-			if o.Verbose {
-				s.TB.Helper()
-				tell.Seed(s.Test, tell.Verbatim(s.Test), o)
-			}
+			tell.Seed(log, o)
 			forTwin = forTwin || needsTwin(o)
 			return goOn(sofar) && !forTwin
 		},

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/dst/dst/internal/explain/report"
@@ -214,7 +215,7 @@ func (s simulation) sweepInWorkers(ctx context.Context, result *report.Sweep, l 
 		}
 	}
 	if s.Verbose {
-		pool.Log = func(line string) { tell.Verbatim(s.Test)(line) }
+		pool.Log = func(text string) { _, _ = io.WriteString(s.TB.Output(), text) }
 	}
 	if err := pool.Run(ctx); err != nil {
 		s.TB.Error("detsim: ", err)

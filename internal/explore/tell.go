@@ -33,7 +33,7 @@ func (s simulation) explain(e *trial.Finding, interim func(report.Example)) repo
 		latest = found
 		latest.Story, latest.Files = story.Lines(&small.Result), files.InReport()
 		latest.Message, latest.Time = small.Result.Failure.Message, small.Result.Failure.Time
-		latest.Text = tell.Account(s.Test, e, "\n"+story.Shrunk(&e.Result, &small.Result, small.Runs)+"\n"+files.Text())
+		latest.Text = tell.Failure(s.Test, e, "\n"+story.Shrunk(&e.Result, &small.Result, small.Runs)+"\n"+files.Text())
 		s.watch.Keep(e.Cause(), latest.Text)
 		interim(latest)
 	}

@@ -4,6 +4,7 @@ package ownfile
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 )
 
 // Kind is a kind of file that detsim writes.
@@ -27,6 +29,34 @@ func Matching(name, pattern string) Kind {
 	return Kind{name, func(r io.Reader) bool {
 		return regexp.MustCompile(pattern).MatchReader(bufio.NewReader(io.LimitReader(r, 8<<10)))
 	}}
+}
+
+// Holding is the kind of a file that has no mark of ours, so that only the same bytes
+// show that detsim wrote it.
+func Holding(name string, data []byte) Kind {
+	return Kind{name, func(r io.Reader) bool {
+		old, err := io.ReadAll(io.LimitReader(r, int64(len(data))+1))
+		return err == nil && bytes.Equal(old, data)
+	}}
+}
+
+// Numbered is the nth choice of name for a file: "bug.detsim", "bug-2.detsim" and so on.
+func Numbered(path string, n int) string {
+	if n == 1 {
+		return path
+	}
+	extension := filepath.Ext(path)
+	return fmt.Sprint(strings.TrimSuffix(path, extension), "-", n, extension)
+}
+
+// FreeName returns path or, if something of another kind is there, a numbered name.
+func (k Kind) FreeName(path string) string {
+	for n := 1; ; n++ {
+		name := Numbered(path, n)
+		if _, err := os.Lstat(name); err != nil || k.Check(name) == nil {
+			return name
+		}
+	}
 }
 
 // Check returns an error if writing path would lose something that is not of

@@ -3,13 +3,12 @@ package report
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dst/dst/internal/explain/ownfile"
 	"github.com/dst/dst/internal/explain/timeline"
@@ -17,9 +16,10 @@ import (
 
 const savedExtension = ".detsim"
 
-// gatherFiles copies into dir the files of the examples that joining has kept.
-// A file that did not travel with its report loses its link.
-func (r *Report) gatherFiles(dir string, parts *Report, home map[*Cause]string) error {
+// gatherFiles copies into dir the files of the examples that joining has kept. Origin has
+// the path of the report that each of the joined sweeps came from. A file that did not
+// travel with its report loses its link.
+func (r *Report) gatherFiles(dir string, parts *Report, origin map[*Sweep]string) error {
 	type example struct {
 		pkg, name string
 		seed      uint64
@@ -27,7 +27,7 @@ func (r *Report) gatherFiles(dir string, parts *Report, home map[*Cause]string) 
 	from := map[example]string{}
 	for _, s := range parts.Sweeps {
 		for _, c := range s.Causes {
-			from[example{s.Package, s.Name(), c.Example.Seed}] = home[c]
+			from[example{s.Package, s.Name(), c.Example.Seed}] = filepath.Dir(origin[s])
 		}
 	}
 	linked := linkedFiles(dir)
@@ -58,15 +58,17 @@ func linkedFiles(dir string) map[string]bool {
 	return linked
 }
 
-func isTimeline(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Size() > 0 && timeline.Kind.Check(path) == nil
+func isTimeline(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0 && timeline.Kind.Check(file) == nil
 }
 
-// gatherExample copies one example's files, and returns the names of the copies. It cannot
-// tell an attachment by its content, which may be anything. So it replaces a file that is a
-// copy already, or is ours: one that the old report linked, or of a failure whose timeline
-// is there. A saved failure is never ours, since people edit those.
+// gatherExample copies one example's files, and returns the names of the copies.
+//
+// An attachment may hold anything, so its content cannot show that detsim wrote it. A file
+// is replaced only if it is the same already, if the old report linked it, or if the same
+// failure's timeline is there. People edit saved failures, so a different one is never
+// replaced: the copy gets a numbered name, and its timeline is changed to match.
 func gatherExample(toDir, fromDir string, names []string, linked map[string]bool) (copies []string, _ error) {
 	drawn := slices.ContainsFunc(names, func(name string) bool { return isTimeline(filepath.Join(toDir, name)) })
 	var saved, savedCopy string
@@ -77,18 +79,21 @@ func gatherExample(toDir, fromDir string, names []string, linked map[string]bool
 		} else if err != nil {
 			return nil, err
 		}
-		ours := drawn || linked[name]
-		if filepath.Ext(name) == savedExtension {
-			saved, savedCopy = name, nameBeside(toDir, name, data)
-			name, ours = savedCopy, false
-		} else if saved != savedCopy && timeline.Kind.Is(bytes.NewReader(data)) {
+		if saved != savedCopy && timeline.Kind.Is(bytes.NewReader(data)) {
 			data = bytes.ReplaceAll(data, []byte(saved), []byte(savedCopy))
 		}
-		to := filepath.Join(toDir, name)
+		to, kind := filepath.Join(toDir, name), ownfile.Holding("a report's file", data)
+		if filepath.Ext(name) == savedExtension {
+			to = kind.FreeName(to)
+			saved, savedCopy = name, path.Join(path.Dir(name), filepath.Base(to))
+			name = savedCopy
+		} else if drawn || linked[name] {
+			kind.Is = func(io.Reader) bool { return true }
+		}
 		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 			return nil, err
 		}
-		if err := copyOf(data, ours).WriteBytes(to, data); err != nil {
+		if err := kind.WriteBytes(to, data); err != nil {
 			return nil, err
 		}
 		copies = append(copies, name)
@@ -103,23 +108,4 @@ func readWithin(dir, name string) ([]byte, error) {
 	}
 	defer func() { _ = root.Close() }()
 	return root.ReadFile(name)
-}
-
-// nameBeside numbers the name of a saved failure, if a different file has it.
-func nameBeside(dir, name string, data []byte) string {
-	free := name
-	for n := 2; ; n++ {
-		if old, err := os.ReadFile(filepath.Join(dir, free)); err != nil || bytes.Equal(old, data) {
-			return free
-		}
-		free = fmt.Sprint(strings.TrimSuffix(name, savedExtension), "-", n, savedExtension)
-	}
-}
-
-// copyOf is the kind of file that data may replace.
-func copyOf(data []byte, ours bool) ownfile.Kind {
-	return ownfile.Kind{Name: "a report's file", Is: func(r io.Reader) bool {
-		old, err := io.ReadAll(r)
-		return ours || err == nil && bytes.Equal(old, data)
-	}}
 }

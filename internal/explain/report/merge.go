@@ -17,7 +17,6 @@ import (
 func Merge(dir string, paths []string) (*Report, error) {
 	var all Report
 	origin := map[*Sweep]string{}
-	home := map[*Cause]string{}
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			path = filepath.Join(path, DataFile)
@@ -31,9 +30,6 @@ func Merge(dir string, paths []string) (*Report, error) {
 		}
 		for _, s := range r.Sweeps {
 			origin[s] = path
-			for _, c := range s.Causes {
-				home[c] = filepath.Dir(path)
-			}
 		}
 		all.Sweeps = append(all.Sweeps, r.Sweeps...)
 	}
@@ -45,7 +41,7 @@ func Merge(dir string, paths []string) (*Report, error) {
 	if err := Prepare(dir); err != nil {
 		return nil, err
 	}
-	if err := merged.gatherFiles(dir, &all, home); err != nil {
+	if err := merged.gatherFiles(dir, &all, origin); err != nil {
 		return nil, err
 	}
 	return merged, withReport(dir, func(*Report) error { return merged.write(dir) })

@@ -1,11 +1,11 @@
 package flags
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,32 +13,39 @@ import (
 	"github.com/dst/dst/internal/explore/worker"
 )
 
+// checked holds the flags. Setting one here only checks its text.
+var checked = new(Values).flagSet()
+
+// commandLine holds the texts that each flag was given, in order.
+var commandLine = map[string][]string{}
+
 // Register adds the flags to a test binary's command line, by their full names.
 func Register() {
-	for _, def := range definitions {
-		flag.Var(given{def}, Prefix+def.name, def.usage)
-	}
+	checked.VisitAll(func(f *flag.Flag) { flag.Var(given(f.Name), Prefix+f.Name, f.Usage) })
 }
 
 // RegisterShort adds those short names that the package under test has not taken.
 func RegisterShort() {
-	for _, def := range definitions {
-		if flag.Lookup(def.name) == nil {
-			flag.Var(given{def}, def.name, "short for -"+Prefix+def.name)
+	checked.VisitAll(func(f *flag.Flag) {
+		if flag.Lookup(f.Name) == nil {
+			flag.Var(given(f.Name), f.Name, "short for -"+Prefix+f.Name)
 		}
-	}
+	})
 }
 
-// given is a flag.Value that checks a flag's text, and keeps it for Read.
-type given struct{ def *definition }
+// given is the flag.Value of the flag with this short name. It keeps the text for Read.
+type given string
 
-func (v given) String() string { return "" }
+func (name given) String() string { return "" }
 
-func (v given) IsBoolFlag() bool { return v.def.isBool }
+func (name given) IsBoolFlag() bool {
+	_, isBool := Describe(string(name))
+	return isBool
+}
 
-func (v given) Set(text string) error {
-	v.def.given = append(v.def.given, text)
-	return v.def.parse(new(Values), text)
+func (name given) Set(text string) error {
+	commandLine[string(name)] = append(commandLine[string(name)], text)
+	return checked.Set(string(name), text)
 }
 
 // variable is the environment variable that stands for a flag.
@@ -49,25 +56,25 @@ func variable(name string) string {
 // FromEnvironment returns the text of a flag's variable, or "".
 func FromEnvironment(name string) string { return strings.TrimSpace(os.Getenv(variable(name))) }
 
-// Read is called inside each test, since only then does the go command
-// see that the result depends on the environment.
-func Read() (Values, error) {
-	f := Values{Workers: 1, Watchdog: 5 * time.Second, Shrink: 10 * time.Second, SeedTimeout: worker.DefaultTimeout}
+// Read returns what the command line and the environment ask for. Call it inside each test,
+// since only then does the go command see that the result depends on the environment.
+func Read() (f Values, err error) {
+	f = Values{Workers: 1, Buggify: true, Watchdog: 5 * time.Second, Shrink: 10 * time.Second, SeedTimeout: worker.DefaultTimeout}
 	if testbin.UnderDebugger() {
 		f.Watchdog, f.SeedTimeout = 0, 0
 	}
-	for _, def := range definitions {
-		texts := def.given
-		if text := FromEnvironment(def.name); text != "" && len(texts) == 0 {
+	f.flagSet().VisitAll(func(each *flag.Flag) {
+		texts := commandLine[each.Name]
+		if text := FromEnvironment(each.Name); text != "" && len(texts) == 0 {
 			texts = []string{text}
 		}
 		for _, text := range texts {
-			if err := def.parse(&f, text); err != nil {
-				return f, fmt.Errorf("invalid value %q for %s: %w", text, variable(def.name), err)
+			if invalid := each.Value.Set(text); invalid != nil {
+				err = fmt.Errorf("invalid value %q for %s: %w", text, variable(each.Name), invalid)
 			}
 		}
-	}
-	return f, f.Check()
+	})
+	return f, cmp.Or(err, f.Check())
 }
 
 // Check refuses flags that contradict each other.
@@ -82,23 +89,19 @@ func (f *Values) Check() error {
 	return nil
 }
 
-func lookup(name string) *definition {
-	if i := slices.IndexFunc(definitions, func(def *definition) bool { return def.name == name }); i >= 0 {
-		return definitions[i]
-	}
-	return nil
-}
-
 // Describe reports whether there is a flag with this short name, and whether it
 // stands without a value.
 func Describe(name string) (exists, isBool bool) {
-	def := lookup(name)
-	return def != nil, def != nil && def.isBool
+	f := checked.Lookup(name)
+	if f != nil {
+		_, isBool = f.Value.(interface{ IsBoolFlag() bool })
+	}
+	return f != nil, isBool
 }
 
 // Bind adds a flag to one of the detsim command's flag sets, to be parsed into f.
 func (f *Values) Bind(set *flag.FlagSet, name, usage string) {
-	set.Func(name, usage, func(text string) error { return lookup(name).parse(f, text) })
+	set.Var(f.flagSet().Lookup(name).Value, name, usage)
 }
 
 // Full writes a flag in the form that every test binary takes.
@@ -114,10 +117,11 @@ func Shortest(name string) string {
 	return "-" + Prefix + name
 }
 
-// Shaping lists those of our flags that change a run or its verdict, and all of the package's own.
+// Shaping lists the flags that a replay command must repeat: those of ours that change a
+// run or its verdict, -short, and all of the package's own.
 func (f *Values) Shaping() []string {
 	var words []string
-	if f.NoBuggify {
+	if !f.Buggify {
 		words = append(words, Shortest(Buggify)+"=false")
 	}
 	if f.Fresh {

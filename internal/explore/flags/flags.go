@@ -3,7 +3,7 @@
 package flags
 
 import (
-	"strings"
+	"flag"
 	"time"
 
 	"github.com/dst/dst/internal/explore/sweep"
@@ -39,7 +39,7 @@ type Values struct {
 	Seed            uint64
 	HasSeed, Random bool
 	Seeds           uint64 // zero if not given
-	NoBuggify       bool
+	Buggify         bool
 	Settings        [][2]string
 	Workers         int
 	Events          string
@@ -55,89 +55,26 @@ type Values struct {
 	SeedTimeout     time.Duration
 }
 
-type definition struct {
-	name, usage string
-	isBool      bool
-	parse       func(f *Values, text string) error
-	given       []string // on the command line, in order
-}
-
-var definitions = []*definition{
-	{name: Seed, usage: "run this `seed`: a decimal or 0x number, or random", parse: func(f *Values, text string) (err error) {
-		f.HasSeed = true
-		f.Seed, f.Random, err = parseSeed(text)
-		return err
-	}},
-	{name: Seeds, usage: "run this `many` seeds, counting up from -seed", parse: func(f *Values, text string) (err error) {
-		f.Seeds, err = parseCount(text, sweep.MaxSeeds)
-		return err
-	}},
-	{name: Budget, usage: "run each simulation's seeds for this much real `time`", parse: func(f *Values, text string) (err error) {
-		f.Budget, err = parseDuration(text)
-		return err
-	}},
-	{name: Shard, usage: "run only share `I/N` of the seeds", parse: func(f *Values, text string) (err error) {
-		f.Shard, err = sweep.ParseShard(text)
-		return err
-	}},
-	{name: Fresh, usage: "give every run a new process, for code whose globals carry state", isBool: true, parse: func(f *Values, text string) (err error) {
-		f.Fresh, err = parseBool(text)
-		return err
-	}},
-	{name: Leaks, usage: "fail a run that leaves goroutines, connections or files behind", isBool: true, parse: func(f *Values, text string) (err error) {
-		f.Leaks, err = parseBool(text)
-		return err
-	}},
-	{name: SeedTimeout, usage: "real `time` for one run in a worker process; 0 means no limit (default 2m)", parse: func(f *Values, text string) (err error) {
-		f.SeedTimeout, err = parseDuration(text)
-		return err
-	}},
-	{name: Buggify, usage: "inject faults at buggify sites (default true)", isBool: true, parse: func(f *Values, text string) error {
-		on, err := parseBool(text)
-		f.NoBuggify = !on
-		return err
-	}},
-	{name: Set, usage: "fix settings that the seed would draw: `name=value`, comma-separated", parse: parseSettings},
-	{name: Workers, usage: "run this `many` seeds at once (default 1)", parse: func(f *Values, text string) error {
-		n, err := parseCount(text, sweep.MaxWorkers)
-		f.Workers = int(n)
-		return err
-	}},
-	{name: Events, usage: "write the events of the failing seed, or else the last, to this `file`", parse: func(f *Values, text string) (err error) {
-		f.Events, err = parsePath(text)
-		return err
-	}},
-	{name: Report, usage: "go on after failures, and write a report with their timelines to this `directory`", parse: func(f *Values, text string) (err error) {
-		f.Report, err = parsePath(text)
-		return err
-	}},
-	{name: Replay, usage: "run the saved failure in this `file`", parse: func(f *Values, text string) (err error) {
-		f.Replay, err = parsePath(text)
-		return err
-	}},
-	{name: Save, usage: "write the shrunk failure to this `file`; with -replay, shrink that failure further", parse: func(f *Values, text string) (err error) {
-		f.Save, err = parsePath(text)
-		return err
-	}},
-	{name: Seek, usage: "find, shrink and save the known cause with this `name`", parse: func(f *Values, text string) error {
-		f.Seek = strings.TrimSpace(text)
-		return nil
-	}},
-	{name: Shrink, usage: "real `time` to spend shrinking a failure; 0 saves it as it is, and 200x allows 200 runs (default 10s)", parse: func(f *Values, text string) (err error) {
-		f.ShrinkRuns = 0
-		if runs, ok := strings.CutSuffix(strings.ToLower(text), "x"); ok {
-			f.ShrinkRuns, err = parseCount(runs, 1<<30)
-			return err
-		}
-		f.Shrink, err = parseDuration(text)
-		return err
-	}},
-	{name: StopAt, usage: "stop in the debugger at the event with this `number`", parse: func(f *Values, text string) (err error) {
-		f.StopAt, err = parseCount(strings.TrimPrefix(text, "#"), 1<<62)
-		return err
-	}},
-	{name: Watchdog, usage: "real `time` for which a task may block; 0 turns it off (default 5s)", parse: func(f *Values, text string) (err error) {
-		f.Watchdog, err = parseDuration(text)
-		return err
-	}},
+// flagSet defines the flags, by their short names. Setting one stores its value in f.
+func (f *Values) flagSet() *flag.FlagSet {
+	set := new(flag.FlagSet)
+	set.Func(Seed, "run this `seed`: a decimal or 0x number, or random", f.setSeed)
+	set.Func(Seeds, "run this `many` seeds, counting up from -seed", into(&f.Seeds, upTo[uint64](sweep.MaxSeeds)))
+	set.Func(Budget, "run each simulation's seeds for this much real `time`", into(&f.Budget, parseDuration))
+	set.Func(Shard, "run only share `I/N` of the seeds", into(&f.Shard, sweep.ParseShard))
+	set.BoolFunc(Fresh, "give every run a new process, for code whose globals carry state", into(&f.Fresh, parseBool))
+	set.BoolFunc(Leaks, "fail a run that leaves goroutines, connections or files behind", into(&f.Leaks, parseBool))
+	set.Func(SeedTimeout, "real `time` for one run in a worker process; 0 means no limit (default 2m)", into(&f.SeedTimeout, parseDuration))
+	set.BoolFunc(Buggify, "inject faults at buggify sites (default true)", into(&f.Buggify, parseBool))
+	set.Func(Set, "fix settings that the seed would draw: `name=value`, comma-separated", f.addSettings)
+	set.Func(Workers, "run this `many` seeds at once (default 1)", into(&f.Workers, upTo(sweep.MaxWorkers)))
+	set.Func(Events, "write the events of the failing seed, or else the last, to this `file`", into(&f.Events, parsePath))
+	set.Func(Report, "go on after failures, and write a report with their timelines to this `directory`", into(&f.Report, parsePath))
+	set.Func(Replay, "run the saved failure in this `file`", into(&f.Replay, parsePath))
+	set.Func(Save, "write the shrunk failure to this `file`; with -replay, shrink that failure further", into(&f.Save, parsePath))
+	set.Func(Seek, "find, shrink and save the known cause with this `name`", into(&f.Seek, parseName))
+	set.Func(Shrink, "real `time` to spend shrinking a failure; 0 saves it as it is, and 200x allows 200 runs (default 10s)", f.setShrink)
+	set.Func(StopAt, "stop in the debugger at the event with this `number`", into(&f.StopAt, parseEvent))
+	set.Func(Watchdog, "real `time` for which a task may block; 0 turns it off (default 5s)", into(&f.Watchdog, parseDuration))
+	return set
 }

@@ -12,23 +12,41 @@ import (
 	"github.com/dst/dst/internal/explain/testbin"
 )
 
-// parseSeed reads a decimal or 0x number, or picks one for "random".
-func parseSeed(text string) (seed uint64, random bool, err error) {
-	text = strings.ToLower(text)
-	if text == "random" {
-		return rand.Uint64N(1e12), true, nil // short enough to type
+// into returns a function that parses a flag's text, and stores the result in value.
+func into[T any](value *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) {
+		*value, err = parse(text)
+		return err
 	}
-	digits, base := text, 10
-	if hex, ok := strings.CutPrefix(text, "0x"); ok {
-		digits, base = hex, 16
-	}
-	if seed, err = strconv.ParseUint(digits, base, 64); err != nil {
-		return 0, false, errors.New("want a decimal or 0x number from 0 to 2^64-1, or random")
-	}
-	return seed, false, nil
 }
 
-func parseSettings(f *Values, text string) error {
+// setSeed reads a decimal or 0x number, or picks one for "random".
+func (f *Values) setSeed(text string) (err error) {
+	digits, base := strings.ToLower(text), 10
+	f.HasSeed, f.Random = true, digits == "random"
+	if f.Random {
+		f.Seed = rand.Uint64N(1e12) // short enough to type
+		return nil
+	}
+	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
+		digits, base = hex, 16
+	}
+	if f.Seed, err = strconv.ParseUint(digits, base, 64); err != nil {
+		return errors.New("want a decimal or 0x number from 0 to 2^64-1, or random")
+	}
+	return nil
+}
+
+// setShrink reads a time, or a number of runs such as 200x.
+func (f *Values) setShrink(text string) error {
+	if runs, ok := strings.CutSuffix(strings.ToLower(text), "x"); ok {
+		return into(&f.ShrinkRuns, upTo[uint64](1<<30))(runs)
+	}
+	f.ShrinkRuns = 0
+	return into(&f.Shrink, parseDuration)(text)
+}
+
+func (f *Values) addSettings(text string) error {
 	for pair := range strings.SplitSeq(text, ",") {
 		name, value, ok := strings.Cut(pair, "=")
 		name = strings.TrimSpace(name)
@@ -67,11 +85,20 @@ func parsePath(text string) (string, error) {
 	return filepath.Join(testbin.Dir, text), nil
 }
 
-// parseCount reads a number from 1 to most.
-func parseCount(text string, most uint64) (uint64, error) {
-	n, err := strconv.ParseUint(text, 10, 64)
-	if err != nil || n < 1 || n > most {
-		return 0, fmt.Errorf("want a whole number from 1 to %d", most)
+func parseName(text string) (string, error) { return strings.TrimSpace(text), nil }
+
+// parseEvent takes the number of an event as a failure shows it, with a "#", or without.
+func parseEvent(text string) (uint64, error) {
+	return upTo[uint64](1 << 62)(strings.TrimPrefix(text, "#"))
+}
+
+// upTo returns a parser of the numbers from 1 to most.
+func upTo[N int | uint64](most N) func(string) (N, error) {
+	return func(text string) (N, error) {
+		n, err := strconv.ParseUint(text, 10, 64)
+		if err != nil || n < 1 || n > uint64(most) {
+			return 0, fmt.Errorf("want a whole number from 1 to %d", most)
+		}
+		return N(n), nil
 	}
-	return n, nil
 }

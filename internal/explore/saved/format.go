@@ -83,48 +83,25 @@ func faultLine(f kernel.Fault) string {
 		line += " site"
 	}
 	line += " " + word(f.Kind) + " " + strings.Join(f.Hosts, ",")
-	if len(f.Peers) > 0 {
-		line += " to " + strings.Join(f.Peers, ",")
+	clause := func(present bool, format string, value any) {
+		if present {
+			line += " " + fmt.Sprintf(format, value)
+		}
 	}
-	if f.Goroutine != 0 {
-		line += fmt.Sprintf(" goroutine %08x", f.Goroutine)
-	}
-	if f.Then != 0 {
-		line += fmt.Sprintf(" then %08x", f.Then)
-	}
-	if f.Brief {
-		line += " briefly"
-	}
-	if f.Port != 0 {
-		line += " port " + strconv.Itoa(f.Port)
-	}
-	if f.Older != 0 {
-		line += " older " + strconv.Itoa(f.Older)
-	}
-	if f.File != "" {
-		line += " file " + word(f.File)
-	}
-	if f.Offset != 0 {
-		line += " byte " + strconv.FormatInt(f.Offset, 10)
-	}
-	if f.Bit != 0 {
-		line += " bit " + strconv.Itoa(f.Bit)
-	}
-	if f.Size() != 0 {
-		line += " by " + kernel.DurationText(f.Size())
-	}
-	if f.For != 0 {
-		line += " for " + kernel.DurationText(f.For)
-	}
-	if f.Crash.Kind != "" {
-		line += " then " + f.Crash.Kind
-	}
-	if f.Crash.For != 0 {
-		line += " for " + kernel.DurationText(f.Crash.For)
-	}
-	if f.Line != "" {
-		line += " line " + word(f.Line)
-	}
+	clause(len(f.Peers) > 0, "to %s", strings.Join(f.Peers, ","))
+	clause(f.Goroutine != 0, "goroutine %08x", f.Goroutine)
+	clause(f.Then != 0, "then %08x", f.Then)
+	clause(f.Brief, "%s", "briefly")
+	clause(f.Port != 0, "port %d", f.Port)
+	clause(f.Older != 0, "older %d", f.Older)
+	clause(f.File != "", "file %s", word(f.File))
+	clause(f.Offset != 0, "byte %d", f.Offset)
+	clause(f.Bit != 0, "bit %d", f.Bit)
+	clause(f.Size() != 0, "by %s", kernel.DurationText(f.Size()))
+	clause(f.For != 0, "for %s", kernel.DurationText(f.For))
+	clause(f.Crash.Kind != "", "then %s", f.Crash.Kind)
+	clause(f.Crash.For != 0, "for %s", kernel.DurationText(f.Crash.For))
+	clause(f.Line != "", "line %s", word(f.Line))
 	return line
 }
 

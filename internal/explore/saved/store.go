@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dst/dst/internal/explain/ownfile"
@@ -27,19 +26,11 @@ var errTaken = errors.New("the name is taken")
 // a numbered name beside it. Origin is the file that f was replayed from, if any.
 func (f *Failure) Save(path, origin string) (string, error) {
 	for n := 1; ; n++ {
-		if err := f.saveAt(Numbered(path, n), origin); !errors.Is(err, errTaken) {
-			return Numbered(path, n), err
+		name := ownfile.Numbered(path, n)
+		if err := f.saveAt(name, origin); !errors.Is(err, errTaken) {
+			return name, err
 		}
 	}
-}
-
-// Numbered is the nth choice of name for a file: "bug.detsim", "bug-2.detsim" and so on.
-func Numbered(path string, n int) string {
-	if n == 1 {
-		return path
-	}
-	extension := filepath.Ext(path)
-	return strings.TrimSuffix(path, extension) + "-" + strconv.Itoa(n) + extension
 }
 
 func (f *Failure) saveAt(path, origin string) error {

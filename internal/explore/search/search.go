@@ -47,7 +47,6 @@ type Query struct {
 
 // Search runs seeds in order, so those that ran are the first of q.Seeds.
 func (s *Searcher) Search(ctx context.Context, q Query) *Findings {
-	s.Test.TB.Helper()
 	found := &Findings{searcher: s, examples: map[*report.Cause]*trial.Finding{}}
 	var (
 		mu      sync.Mutex
@@ -60,7 +59,6 @@ func (s *Searcher) Search(ctx context.Context, q Query) *Findings {
 		return next < q.Seeds.Count && inTime && !enough && found.Stopped == "" && ctx.Err() == nil
 	}
 	work := func() {
-		s.Test.TB.Helper()
 		mu.Lock()
 		defer mu.Unlock()
 		for more() {
@@ -92,16 +90,9 @@ func (s *Searcher) Search(ctx context.Context, q Query) *Findings {
 	return found
 }
 
-// ballast is memory that is never touched. Seeds leave so little alive that the collector
-// would otherwise run every few of them, at a cost of about a sixth of a search.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, 8<<20) })
-
 // Try runs a seed, which is the nth of this process. It confirms a failure, and a sample of
 // the passes. A known cause may fail many seeds, so only the first of them is confirmed.
 func (s *Searcher) Try(seed, nth uint64) (*trial.Outcome, *trial.Finding) {
-	if nth == sampleEvery {
-		ballast()
-	}
 	// The passes of a survey are not sampled. Its test was not written for detsim, and may
 	// be correct although no two runs are the same, as when it sends a pointer's address.
 	sampled := !s.Test.Benchmark && s.Test.Survey == nil && nth%sampleEvery == 0

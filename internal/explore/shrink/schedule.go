@@ -45,11 +45,13 @@ func (s *shrinker) shrinkSchedule() {
 	if !s.listSwitches() {
 		return
 	}
-	for s.dropSwitches(); s.sampleSwitches(); {
+	s.dropSwitches()
+	for s.sampleSwitches() {
 		s.dropSwitches()
 	}
-	for before := math.Inf(1); s.cost < before-progress; s.simplify() {
+	for before := math.Inf(1); s.cost < before-progress; {
 		before = s.cost
+		s.simplify()
 	}
 	for s.endStall() || s.directSwitches() {
 	}
@@ -211,11 +213,7 @@ func (s *shrinker) directSwitches() bool {
 	return false
 }
 
-func undirected(faults []kernel.Fault) (n int) {
-	for _, f := range faults {
-		if f.IsSwitch() && f.Then == 0 {
-			n++
-		}
-	}
-	return n
+// undirected counts the switches that do not name the goroutine to run next.
+func undirected(faults []kernel.Fault) int {
+	return len(indexes(faults, func(f kernel.Fault) bool { return f.IsSwitch() && f.Then == 0 }))
 }

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -42,15 +41,6 @@ func (o *Options) knownNames() (names []string) {
 		}
 	}
 	return names
-}
-
-func (o *Options) validateKnown() error {
-	for _, k := range o.Known {
-		if strings.TrimSpace(k.Name) == "" || k.Matches == nil {
-			return fmt.Errorf("simtest.Known(%q) needs a name and a function", k.Name)
-		}
-	}
-	return nil
 }
 
 // followSeek takes the cause that -seek names, in any letter case.

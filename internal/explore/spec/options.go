@@ -61,7 +61,12 @@ func (o *Options) validate() error {
 			return fmt.Errorf("no fault matches %q; the faults are %s", pattern, strings.Join(names, ", "))
 		}
 	}
-	return o.validateKnown()
+	for _, k := range o.Known {
+		if strings.TrimSpace(k.Name) == "" || k.Matches == nil {
+			return fmt.Errorf("simtest.Known(%q) needs a name and a function", k.Name)
+		}
+	}
+	return nil
 }
 
 // FaultNames lists the kinds of fault and the sites.

@@ -64,7 +64,7 @@ func (t *Test) FollowFlags() {
 	}
 	t.followSeek()
 	t.Leaks = t.Leaks || f.Leaks
-	if f.NoBuggify {
+	if !f.Buggify {
 		t.Buggify.Runs = 0
 	}
 	for _, pair := range f.Settings {

@@ -36,7 +36,7 @@ type Pool struct {
 	// Enough, if set, is asked after each batch whether its job should end.
 	Enough func(*Job) bool
 	// Log, if set, receives what -v prints.
-	Log func(line string)
+	Log func(text string)
 	// Found, if set, is called when a job has a new cause, or more to say of one.
 	// No job changes meanwhile.
 	Found func(*Job)
@@ -220,8 +220,8 @@ func (p *Pool) runBatch(ctx context.Context, s *slot, t task) error {
 		if ran, _ := t.batch.Cut(reply.Tally.Seeds); s.worker != nil && len(s.batches) < blamedBatches {
 			s.batches = append(s.batches, ran)
 		}
-		for _, line := range reply.Logs {
-			p.Log(line)
+		if reply.Log != "" {
+			p.Log(reply.Log)
 		}
 	}
 	if len(j.Sweep.Causes) > causes {

@@ -108,14 +108,9 @@ func (f *Files) Attach(attachments []trial.Attachment) {
 			f.err = cmp.Or(f.err, err)
 			continue
 		}
-		// An attachment has no mark of ours, so only the same bytes show that we wrote it.
-		same := ownfile.Kind{Name: "this attachment", Is: func(r io.Reader) bool {
-			old, err := io.ReadAll(io.LimitReader(r, int64(data.Len())+1))
-			return err == nil && bytes.Equal(old, data.Bytes())
-		}}
-		name := names.Add(a.Name)
-		f.write(strings.TrimSuffix(name, filepath.Ext(name)), "-"+name, same, func(w io.Writer) error {
-			_, err := w.Write(data.Bytes())
+		name, kind := names.Add(a.Name), ownfile.Holding("this attachment", data.Bytes())
+		f.write(strings.TrimSuffix(name, filepath.Ext(name)), "-"+name, kind, func(w io.Writer) error {
+			_, err := data.WriteTo(w)
 			return err
 		})
 	}
@@ -139,20 +134,11 @@ func (f *Files) write(label, suffix string, kind ownfile.Kind, content func(io.W
 	if f.path == "" {
 		return
 	}
-	path, err := writeAtFreeName(strings.TrimSuffix(f.path, saved.Extension)+suffix, kind, content)
+	path := kind.FreeName(strings.TrimSuffix(f.path, saved.Extension) + suffix)
+	err := kind.Write(path, content)
 	f.err = cmp.Or(f.err, err)
 	if err == nil {
 		f.others = append(f.others, timeline.Link{Title: label, Href: filepath.Base(path)})
-	}
-}
-
-// writeAtFreeName writes to path or, if something of another kind is there, to a numbered name.
-func writeAtFreeName(path string, kind ownfile.Kind, content func(io.Writer) error) (string, error) {
-	for n := 1; ; n++ {
-		name := saved.Numbered(path, n)
-		if _, err := os.Lstat(name); err != nil || kind.Check(name) == nil {
-			return name, kind.Write(name, content)
-		}
 	}
 }
 
@@ -217,6 +203,6 @@ func DrawReplay(t *spec.Test, file string, tl *timeline.Recorder, story *explain
 	if err := os.MkdirAll(t.Flags.Report, 0o777); err != nil {
 		return "", err
 	}
-	path = filepath.Join(t.Flags.Report, explain.FileStem(t.TB.Name(), t.Call, file, page.Seed)+"-replay.html")
-	return writeAtFreeName(path, timeline.Kind, func(w io.Writer) error { return tl.Write(w, page) })
+	path = timeline.Kind.FreeName(filepath.Join(t.Flags.Report, explain.FileStem(t.TB.Name(), t.Call, file, page.Seed)+"-replay.html"))
+	return path, timeline.Kind.Write(path, func(w io.Writer) error { return tl.Write(w, page) })
 }

@@ -4,6 +4,7 @@ package tell
 
 import (
 	"fmt"
+	"io"
 	"strconv"
 
 	"github.com/dst/dst/internal/explain"
@@ -16,32 +17,26 @@ import (
 	"github.com/dst/dst/internal/explore/worker"
 )
 
-// Failure describes a failure as it was found.
-func Failure(t *spec.Test, e *trial.Finding) string { return Account(t, e, "") }
-
-// Account is Failure with more to tell, which comes before the footnotes.
-func Account(t *spec.Test, e *trial.Finding, more string) string {
-	return asFound(t, e) + more + explain.Footnotes(&e.Result)
-}
-
-func asFound(t *spec.Test, e *trial.Finding) string {
-	if e.File == "" {
-		seed := strconv.FormatUint(e.Seed, 10)
-		return explain.Failure("seed "+seed, t.Command(flags.Seed, seed), &e.Result, e.Last)
+// Failure describes a failure as it was found. The text in more comes before the footnotes.
+func Failure(t *spec.Test, e *trial.Finding, more string) string {
+	seed := strconv.FormatUint(e.Seed, 10)
+	run, replay := "seed "+seed, t.Command(flags.Seed, seed)
+	if e.File != "" {
+		run, replay = e.File, t.Command(flags.Replay, e.File)
 	}
-	text := explain.Failure(e.File, t.Command(flags.Replay, e.File), &e.Result, e.Last)
+	text := explain.Failure(run, replay, &e.Result, e.Last)
 	if e.Variation > 0 {
 		text += fmt.Sprintf("\nnote:     the file's own run no longer fails as it did; this is variation %d of it", e.Variation)
 	}
-	return text
+	return text + more + explain.Footnotes(&e.Result)
 }
 
 // WithStory is Failure for one that will not be shrunk, and so get no other story.
 func WithStory(t *spec.Test, e *trial.Finding) string {
 	if e.Story == nil {
-		return Failure(t, e)
+		return Failure(t, e, "")
 	}
-	return Account(t, e, "\n"+e.Story.Text("what led to it:", &e.Result))
+	return Failure(t, e, "\n"+e.Story.Text("what led to it:", &e.Result))
 }
 
 // Example is Failure in the form that reports hold.
@@ -50,27 +45,27 @@ func Example(t *spec.Test, e *trial.Finding) report.Example {
 	if e.Excused(t.Seek) {
 		x.Replay += " " + explain.ShellLine([]string{flags.Shortest(flags.Seek) + "=" + e.Failure.Known})
 	} else {
-		x.Text = Failure(t, e)
+		x.Text = Failure(t, e, "")
 	}
 	return x
 }
 
-// Seed logs what -v shows of a run.
-func Seed(t *spec.Test, log func(...any), o *trial.Outcome) {
+// Seed writes what -v shows of a run. Give it a test's Output, since Log would put the
+// simulator's own file and line before each line.
+func Seed(w io.Writer, o *trial.Outcome) {
 	if !o.Verbose || o.Skip == trial.NeedsNative {
 		return
 	}
-	t.TB.Helper()
 	for _, line := range o.Logs {
-		log(line)
+		_, _ = fmt.Fprintln(w, line)
 	}
-	log(fmt.Sprintf("seed %d: digest %016x, %d events, %s", o.Seed, o.Digest, o.Events, eventlog.Seconds(o.Time)))
+	_, _ = fmt.Fprintf(w, "seed %d: digest %016x, %d events, %s\n", o.Seed, o.Digest, o.Events, eventlog.Seconds(o.Time))
 }
 
 // Progress shows a line at once, since a test's log is held back until the test ends.
 func Progress(line string) {
 	if worker.IsWorker() {
-		_ = worker.SendProgress(line) // sending the reply reports a broken pipe
+		_ = worker.Send(worker.Message{Progress: line}) // sending the reply reports a broken pipe
 	} else {
 		_, _ = fmt.Fprintln(testbin.Stderr, "detsim:", line)
 	}

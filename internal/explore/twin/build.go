@@ -30,11 +30,8 @@ import (
 // environment in which the tests began, whatever they have changed since, and it is
 // still there to remove the twin once they have ended.
 
-// builderVariable holds an order as JSON, and makes the binary a builder.
+// builderVariable holds, as JSON, the programs.Test to build, and makes the binary a builder.
 const builderVariable = "DETSIM_TWIN_BUILDER"
-
-// order is what to build.
-type order struct{ programs.Test }
 
 // product is the builder's answer.
 type product struct {
@@ -47,9 +44,11 @@ type product struct {
 // latest is the last twin that was built. It serves until a test needs a program that it lacks.
 var latest struct {
 	sync.Mutex
-	order *order
+	order *programs.Test
 	product
 	err error
+	// wanted are the programs that runs have asked for, and this binary lacks.
+	wanted []string
 	// inputs are never closed: a builder sees the end of its own when this process exits.
 	inputs []io.Closer
 }
@@ -58,17 +57,18 @@ func build() (product, error) {
 	latest.Lock()
 	defer latest.Unlock()
 	o := ownOrder()
-	o.Programs = slices.Concat(o.Programs, wantedPrograms(), programs.Expected(testbin.Dir))
+	o.Programs = slices.Concat(o.Programs, latest.wanted, programs.Expected(testbin.Dir))
 	slices.Sort(o.Programs)
 	o.Programs = slices.Compact(o.Programs)
 	if latest.order == nil || !slices.Equal(latest.order.Programs, o.Programs) {
 		latest.order = &o
-		latest.product, latest.err = o.place()
+		latest.product, latest.err = askBuilder(o)
 	}
 	return latest.product, latest.err
 }
 
-func (o order) place() (p product, err error) {
+// askBuilder starts a builder, and waits for its answer.
+func askBuilder(o programs.Test) (p product, err error) {
 	request, err := json.Marshal(o)
 	if err != nil {
 		return p, err
@@ -119,12 +119,12 @@ func ServeAsBuilder() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
 	}()
-	var o order
+	var o programs.Test
 	var p product
 	dir, err := os.MkdirTemp("", "detsim-twin-")
 	err = errors.Join(err, json.Unmarshal([]byte(request), &o))
 	if err == nil {
-		p, err = o.fill(ctx, filepath.Join(dir, filepath.Base(testbin.Executable)))
+		p, err = buildAt(ctx, o, filepath.Join(dir, filepath.Base(testbin.Executable)))
 	}
 	if err != nil {
 		p.Error = oneLine(err.Error())
@@ -136,9 +136,9 @@ func ServeAsBuilder() {
 	os.Exit(0)
 }
 
-// fill starts from the twin that this command built last, since the go command does not link
-// a binary that is up to date. Without that copy the build only takes longer.
-func (o order) fill(ctx context.Context, path string) (product, error) {
+// buildAt first puts at path the twin that was last built for the same order, since the go
+// command does not link a binary that is up to date. Without that copy the build only takes longer.
+func buildAt(ctx context.Context, o programs.Test, path string) (product, error) {
 	p := product{Path: path, HasPrograms: len(o.Programs) > 0, Env: testbin.BuildEnv(append([]string{"-C", o.Dir}, o.Flags...))}
 	dir, err := usercache.Entry("twins", slices.Concat([]string{o.Dir}, o.Flags, o.Operands)...)
 	if err != nil {
@@ -155,11 +155,11 @@ func (o order) fill(ctx context.Context, path string) (product, error) {
 
 // ownOrder repeats the build of this binary. The binary records most of its flags. For
 // the others, such as -modfile and -coverpkg, it asks the go command that started it.
-func ownOrder() (o order) {
+func ownOrder() (o programs.Test) {
 	dir, args := parentGoTest()
 	line := goflags.Parse(args)
 	if recorded, err := programs.TestOf(testbin.Executable, line.Value("overlay")); err == nil {
-		return order{recorded}
+		return recorded
 	}
 	for _, name := range []string{"-asan", "-asmflags", "-gcflags", "-ldflags", "-msan", "-pgo", "-race", "-tags", "-trimpath"} {
 		if value := testbin.BuildSetting(name); value != "" {

@@ -2,31 +2,17 @@ package twin
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"sync"
 
 	"github.com/dst/dst/internal/build/programs"
 	"github.com/dst/dst/internal/explain/testbin"
 )
 
-var wanted = struct {
-	sync.Mutex
-	names map[string]bool
-}{names: map[string]bool{}}
-
 // Want has later twins link a program that this binary lacks, in later runs of go test too.
 func Want(name string) {
-	wanted.Lock()
-	defer wanted.Unlock()
-	wanted.names[name] = true
+	latest.Lock()
+	defer latest.Unlock()
+	latest.wanted = append(latest.wanted, name)
 	programs.Note(testbin.Dir, name)
-}
-
-func wantedPrograms() []string {
-	wanted.Lock()
-	defer wanted.Unlock()
-	return slices.Collect(maps.Keys(wanted.names))
 }
 
 // Path builds the twin, for a worker process, which has no test to hand over.
@@ -42,6 +28,6 @@ func Executable(name string) (string, error) {
 		return "", err
 	}
 	return programs.Versioned{
-		Test: ownOrder().Test, Name: name, PackageDir: testbin.Dir, ModuleDir: testbin.ModuleRoot(), Environ: testbin.Environ,
+		Test: ownOrder(), Name: name, PackageDir: testbin.Dir, ModuleDir: testbin.ModuleRoot(), Environ: testbin.Environ,
 	}.Build(context.Background())
 }

@@ -36,8 +36,6 @@ type mirror struct {
 	end func()
 }
 
-func newRelay(tb testing.TB) *relay { return &relay{open: []*mirror{{TB: tb, name: tb.Name()}}} }
-
 // Under -test.v=test2json, each status line starts with ^V. Without -v there are only
 // the lines of failures, indented by their depth.
 var (

@@ -9,6 +9,7 @@ package twin
 
 import (
 	"bufio"
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -50,13 +51,16 @@ func Run(tb testing.TB, hear func(text string)) {
 			}
 		}()
 	}
-	cmd := exec.Command(built.Path, slices.Concat(own, []string{"--"}, flag.Args())...)
+	// A signal that would end this process interrupts the twin instead, so that what it has found is still told.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	cmd := exec.CommandContext(ctx, built.Path, slices.Concat(own, []string{"--"}, flag.Args())...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.Dir, cmd.Stderr = testbin.Dir, os.Stderr
 	cmd.Env = slices.Concat(testbin.Environ, built.Env, []string{testbin.TwinVariable + "=" + tb.Name()})
-	r := newRelay(tb)
-	r.hear = hear
-	interrupted, status := supervise(cmd, r.read)
-	if interrupted {
+	r := &relay{open: []*mirror{{TB: tb, name: tb.Name()}}, hear: hear}
+	status := runReading(cmd, r.read)
+	if ctx.Err() != nil {
 		tb.Error("detsim: interrupted")
 		_ = flag.Set("test.failfast", "true") // No other test starts.
 	}
@@ -82,41 +86,25 @@ func arguments(tb testing.TB) []string {
 	return own
 }
 
-// supervise runs the twin, and shows read each line that it prints. A signal that would
-// end this process goes to the twin first, so that what it has found is still told.
-func supervise(cmd *exec.Cmd, read func(line string)) (interrupted bool, err error) {
+// runReading runs the twin, and shows read each line that it prints.
+func runReading(cmd *exec.Cmd, read func(line string)) error {
 	out, err := cmd.StdoutPipe()
 	if err != nil {
-		return false, err
+		return err
 	}
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(signals)
-
 	// Linux ends the child with the thread that started it, not with the process.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	cmd.SysProcAttr = dependentChild()
 	if err := cmd.Start(); err != nil {
-		return false, err
+		return err
 	}
-	var forwarder sync.WaitGroup
-	forwarder.Go(func() {
-		for s := range signals {
-			interrupted = true
-			_ = cmd.Process.Signal(s) // It may have ended already.
-		}
-	})
 	for lines := bufio.NewReader(out); err == nil; {
 		var line string
 		line, err = lines.ReadString('\n')
 		read(line)
 	}
-	err = cmd.Wait()
-	signal.Stop(signals)
-	close(signals)
-	forwarder.Wait()
-	return interrupted, err
+	return cmd.Wait()
 }
 
 // arrival is the line by which a twin says that it has come to its test. Without it, a

@@ -49,7 +49,7 @@ func (l *lines) flush() {
 
 // readLine finds a message even after a line that the test left unfinished.
 func (w *Worker) readLine(line []byte) {
-	var m message
+	var m Message
 	if _, data, ok := bytes.Cut(line, []byte(mark)); ok && json.Unmarshal(data, &m) == nil {
 		w.messages <- m
 	} else {

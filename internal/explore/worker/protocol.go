@@ -91,9 +91,9 @@ type Reply struct {
 	Variety trial.Variety `json:",omitzero"`
 	// CPU is the processor time that the worker has used since its last batch.
 	CPU time.Duration
-	// Logs are for -v, and Skip is the reason that a seed gave for skipping.
-	Logs []string `json:",omitempty"`
-	Skip string   `json:",omitempty"`
+	// Log is for -v, and Skip is the reason that a seed gave for skipping.
+	Log  string `json:",omitempty"`
+	Skip string `json:",omitempty"`
 	// Example answers Explain. It is nil if the seed passed.
 	Example *report.Example `json:",omitempty"`
 	Leads   shrink.Leads    `json:",omitempty"`
@@ -104,7 +104,8 @@ type Reply struct {
 	Spent bool `json:",omitempty"`
 }
 
-type message struct {
+// Message is one line from a worker. One of its fields is set.
+type Message struct {
 	Hello *Hello `json:",omitempty"`
 	Reply *Reply `json:",omitempty"`
 	// Interim is the best answer to Explain so far, in case the worker dies.

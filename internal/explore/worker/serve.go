@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dst/dst/internal/explain/report"
 	"github.com/dst/dst/internal/explain/testbin"
 	"github.com/dst/dst/internal/explore/monitor"
 )
@@ -38,19 +37,8 @@ func IsWorker() bool {
 	return a != nil
 }
 
-// SendInterim gives the parent what is known so far of the failure that it asked about.
-func SendInterim(e report.Example) error { return send(message{Interim: &e}) }
-
-// SendProgress gives the parent a line to show.
-func SendProgress(line string) error { return send(message{Progress: line}) }
-
-// SendReply answers the parent.
-func SendReply(r *Reply) error { return send(message{Reply: r}) }
-
-// Introduce tells the parent of a simulation.
-func Introduce(h Hello) error { return send(message{Hello: &h}) }
-
-func send(m message) error {
+// Send writes a message to the parent.
+func Send(m Message) error {
 	data, err := json.Marshal(m)
 	if err == nil {
 		_, err = fmt.Fprintf(testbin.Stdout, "%s%s\n", mark, data)
@@ -61,7 +49,7 @@ func send(m message) error {
 // Serve answers requests until the parent has no more, and returns how it wants
 // the test to end.
 func (a *Assignment) Serve(h Hello, answer func(Request) (*Reply, error)) (end Finish, err error) {
-	if err := Introduce(h); err != nil {
+	if err := Send(Message{Hello: &h}); err != nil {
 		return end, err
 	}
 	requests := make(chan Request)
@@ -75,7 +63,7 @@ func (a *Assignment) Serve(h Hello, answer func(Request) (*Reply, error)) (end F
 			return end, err
 		}
 		a.Watch.Rest()
-		if err := SendReply(reply); err != nil {
+		if err := Send(Message{Reply: reply}); err != nil {
 			return end, err
 		}
 	}

@@ -28,7 +28,7 @@ type Worker struct {
 	program    *Program
 	assignment Assignment
 	requests   io.WriteCloser
-	messages   chan message // closed when the process has ended
+	messages   chan Message // closed when the process has ended
 	supervisor monitor.Supervisor
 	timeout    time.Duration // of one run, as a process.Stopwatch counts
 	unfollow   func()
@@ -58,7 +58,7 @@ type Death struct {
 func (d *Death) Error() string { return "a worker process ended (" + d.Status + "):\n" + d.Output }
 
 func (p *Program) launch(a Assignment) (_ *Worker, err error) {
-	w := &Worker{program: p, assignment: a, timeout: p.Timeout, unfollow: func() {}, Progress: func(string) {}, messages: make(chan message)}
+	w := &Worker{program: p, assignment: a, timeout: p.Timeout, unfollow: func() {}, Progress: func(string) {}, messages: make(chan Message)}
 	if w.supervisor, err = monitor.NewSupervisor(); err != nil {
 		return nil, err
 	}
@@ -115,13 +115,11 @@ func (w *Worker) Ask(ctx context.Context, request Request) (*Reply, error) {
 	return m.Reply, err
 }
 
-func (w *Worker) receive(ctx context.Context) (message, error) {
+func (w *Worker) receive(ctx context.Context) (Message, error) {
 	var looks <-chan time.Time
 	look := max(w.timeout/pulseLooks, time.Millisecond)
 	if w.timeout > 0 {
-		ticker := time.NewTicker(look)
-		defer ticker.Stop()
-		looks = ticker.C
+		looks = time.Tick(look)
 	}
 	var last monitor.Beat
 	stopwatch := process.NewStopwatch(w.cmd.Process.Pid)
@@ -145,7 +143,7 @@ func (w *Worker) receive(ctx context.Context) (message, error) {
 			return m, w.death(false)
 		case <-ctx.Done():
 			w.end(0)
-			return message{}, ctx.Err()
+			return Message{}, ctx.Err()
 		case <-looks:
 		}
 		if now := w.supervisor.Latest(); now != last || w.program.Timed != nil && !w.program.Timed(now.Seed) {
@@ -156,7 +154,7 @@ func (w *Worker) receive(ctx context.Context) (message, error) {
 	}
 	_ = w.cmd.Process.Signal(syscall.SIGQUIT) // for the stacks; Windows has no such signal
 	w.end(exitGrace)
-	return message{}, w.death(true)
+	return Message{}, w.death(true)
 }
 
 func (w *Worker) death(hung bool) *Death {

@@ -60,7 +60,7 @@ func TestASkippedTestDoesNotPass(t *testing.T) {
 	require.ErrorContains(t, err, "was it skipped?")
 }
 
-func TestDirectoryFlagStaysFirst(t *testing.T) {
-	assert.Equal(t, []string{"-C", "dir", "-c", "."}, withFlags([]string{"-C", "dir", "."}, "-c"))
-	assert.Equal(t, []string{"-c", "-race", "."}, withFlags([]string{"-race", "."}, "-c"))
+func TestThePackageIsBuiltWithItsFlags(t *testing.T) {
+	err := run(t.Context(), check{tests: "TestSubject", first: 1, seeds: 1}, true, []string{"-tags=none", "-C", "../api", "."})
+	require.ErrorContains(t, err, "no test in . imports simtest", "-C must come first, and it leads to a package with no simulation")
 }

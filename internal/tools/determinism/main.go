@@ -4,7 +4,7 @@
 //
 //	go run ./internal/tools/determinism -run TestCluster -- -C examples/etcd .
 //
-// The arguments after the flags are for "go test -c", and must name one package.
+// The arguments after the flags are build flags for the go command, and one package.
 package main
 
 import (
@@ -13,13 +13,10 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/dst/dst/internal/build/overlay"
+	"github.com/dst/dst/internal/build/goflags"
+	"github.com/dst/dst/internal/explore/worker"
 )
 
 func main() {
@@ -49,51 +46,19 @@ func run(ctx context.Context, c check, plain bool, args []string) error {
 			return err
 		}
 		defer os.RemoveAll(scratch)
-		c.binary = filepath.Join(scratch, "package.test")
-		if c.dir, err = build(ctx, c.binary, plain, args); err != nil {
+		line := goflags.Parse(args) // Its operands have no name.
+		built, err := worker.Builder{Native: !plain, Flags: line.Without("").Words(), Dir: scratch}.Build(ctx, line.Only("").Words())
+		if err != nil {
 			return err
 		}
+		if len(built) > 1 {
+			return fmt.Errorf("%q is not one package", args)
+		}
+		c.binary, c.dir = built[0].Path, built[0].Dir
 	}
 	compared, err := c.run(ctx)
 	if err == nil {
 		fmt.Printf("%d runs of %d seeds have the same digest in a fresh process and after other seeds\n", compared, c.seeds)
 	}
 	return err
-}
-
-// build compiles the package's tests, and returns the directory that they run in.
-func build(ctx context.Context, binary string, plain bool, args []string) (dir string, err error) {
-	list := exec.CommandContext(ctx, "go", slices.Concat([]string{"list"}, withFlags(args, "-f={{.Dir}}"))...)
-	list.Stderr = os.Stderr
-	out, err := list.Output()
-	if err != nil {
-		return "", fmt.Errorf("go list: %w", err)
-	}
-	dir = strings.TrimSpace(string(out))
-	if dir == "" || strings.Contains(dir, "\n") {
-		return "", fmt.Errorf("%q is not one package", args)
-	}
-	args = withFlags(args, "-c", "-vet=off", "-o", binary)
-	compile := exec.CommandContext(ctx, "go", slices.Concat([]string{"test"}, args)...)
-	if !plain {
-		if compile, err = overlay.Command(ctx, "test", args); err != nil {
-			return "", err
-		}
-	}
-	compile.Stdout, compile.Stderr = os.Stderr, os.Stderr
-	if err := compile.Run(); err != nil {
-		return "", fmt.Errorf("go test -c: %w", err)
-	}
-	return dir, nil
-}
-
-// withFlags adds flags to the go command's arguments, of which -C must stay the first.
-func withFlags(args []string, flags ...string) []string {
-	at := 0
-	if len(args) > 1 && args[0] == "-C" {
-		at = 2
-	} else if len(args) > 0 && strings.HasPrefix(args[0], "-C=") {
-		at = 1
-	}
-	return slices.Concat(args[:at], flags, args[at:])
 }
