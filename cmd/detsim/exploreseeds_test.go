@@ -24,6 +24,7 @@ func TestExploreSpendsSeedsWhereRunsDiffer(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module variety\n\ngo 1.26\n"), 0o644))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "variety_test.go"), source, 0o644))
+	t.Setenv("TMPDIR", t.TempDir()) // Failures are saved there.
 	explore := func(args ...string) string {
 		args = append([]string{"run", ".", "explore", "-C", dir, "-workers=1", "-shrink=0"}, args...)
 		out, _ := exec.CommandContext(t.Context(), "go", args...).CombinedOutput()

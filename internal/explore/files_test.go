@@ -119,3 +119,14 @@ func TestASiteAndItsHostMatchInAnyCase(t *testing.T) {
 	require.Contains(t, out, "the site fired")
 	require.NotContains(t, out, "does not have")
 }
+
+func TestASimulationLeavesOneFolderWithItsFailures(t *testing.T) {
+	for _, workers := range []string{"-workers=1", "-workers=2"} {
+		s := newSubject(t)
+		s.run(t, false, "-test.run=TestTwoCauses", workers)
+		folders, _ := filepath.Glob(filepath.Join(s.dir, "*"))
+		require.Len(t, folders, 1)
+		files, _ := filepath.Glob(filepath.Join(folders[0], "*.detsim"))
+		require.Len(t, files, 2)
+	}
+}

@@ -32,7 +32,7 @@ func workForParent(t *spec.Test, perform trial.Perform, isRun bool) bool {
 		t.TB.Skip("detsim: this simulation is not swept here")
 	case a.Test == "":
 		t.FollowFlags()
-		err = introduce(t, hello)
+		err = introduce(t, t.Hello(hello.Sweep))
 	case a.Rehearse:
 		t.Flags.Fresh, t.Flags.Workers = false, 1
 		err = newSimulation(t, perform, a.Watch).rehearse(hello)
@@ -49,7 +49,6 @@ func workForParent(t *spec.Test, perform trial.Perform, isRun bool) bool {
 }
 
 func introduce(t *spec.Test, hello worker.Hello) error {
-	hello.Replay, hello.Seek = t.ReplayPrefix(), t.Seek
 	if err := t.Identify(&hello.Sweep); err != nil {
 		return err
 	}
@@ -117,7 +116,7 @@ func (s simulation) runBatch(searcher *search.Searcher, b *worker.Batch) *worker
 }
 
 func (s simulation) explainSeed(request *worker.Explain) *worker.Reply {
-	s = s.with(func(t *spec.Test) { t.Flags.Workers = request.Cores })
+	s = s.with(func(t *spec.Test) { t.Flags.Workers, t.Folder = request.Cores, request.Folder })
 	s.leads.Add(request.Leads)
 	_, e := s.searcher().Try(request.Seed, 0)
 	if e != nil && e.FailedEnclosing() && !s.executor.Isolated() {

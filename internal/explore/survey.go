@@ -7,7 +7,6 @@ import (
 	"github.com/dst/dst/internal/explain/report"
 	"github.com/dst/dst/internal/explore/flags"
 	"github.com/dst/dst/internal/explore/sweep"
-	"github.com/dst/dst/internal/explore/worker"
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
@@ -64,7 +63,7 @@ func (s reruns) Here(seed uint64) { s.executor.Run(s.Trial(seed), nil) }
 func (s reruns) Calmly(count uint64, enough func(*report.Sweep) bool) (*report.Sweep, error) {
 	program := s.Program()
 	program.Flags = append(program.Flags, flags.Full(flags.Buggify, "false"))
-	job := sweep.NewJob(program, worker.Hello{Sweep: report.Sweep{Test: s.TB.Name(), Call: s.Call, Plan: report.Plan{First: s.FirstSeed, Count: count}}})
+	job := sweep.NewJob(program, s.Hello(report.Sweep{Test: s.TB.Name(), Call: s.Call, Plan: report.Plan{First: s.FirstSeed, Count: count}}))
 	pool := sweep.Pool{
 		Jobs: []*sweep.Job{job}, Workers: s.Flags.Workers, ExplainBy: time.Now(),
 		Enough: func(j *sweep.Job) bool { return enough(j.Sweep) },

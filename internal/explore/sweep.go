@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"io"
+	"os"
 	"time"
 
 	"github.com/dst/dst/internal/explain/report"
@@ -13,7 +14,6 @@ import (
 	"github.com/dst/dst/internal/explore/sweep"
 	"github.com/dst/dst/internal/explore/tell"
 	"github.com/dst/dst/internal/explore/trial"
-	"github.com/dst/dst/internal/explore/worker"
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
@@ -67,6 +67,9 @@ func (s simulation) sweep() {
 	}
 	if s.Survey != nil {
 		skip = s.Survey.Judge(result, skip, reruns{s})
+		if result.Failed == 0 {
+			_ = os.RemoveAll(s.Folder) // The judge may have excused failures that were already saved.
+		}
 	}
 	s.conclude(result, skip)
 }
@@ -198,7 +201,7 @@ func (s simulation) sweepInWorkers(ctx context.Context, result *report.Sweep, l 
 	if s.Flags.ShrinkRuns == 0 {
 		program.Flags = append(program.Flags, flags.Full(flags.Shrink, l.Shrink.String()))
 	}
-	job := sweep.NewJob(program, worker.Hello{Sweep: *result, Replay: s.ReplayPrefix(), Seek: s.Seek})
+	job := sweep.NewJob(program, s.Hello(*result))
 	pool := sweep.Pool{
 		Jobs: []*sweep.Job{job}, Workers: s.Flags.Workers,
 		Deadline: l.Seeds, ExplainBy: l.Explanations, StopAtFailure: !s.goesOn(), Shrinking: tell.Progress,

@@ -50,7 +50,8 @@ func TestVersion2(t *testing.T) {
 func TestVersion3(t *testing.T) {
 	want := &Failure{
 		Test: "TestBank", Property: "Balanced", Digest: 0xdeadbeef, Cause: Cause{0xabcd, 0x12345678}, Rate: Rate{10, 57},
-		Case: Case{Seed: 42, Settings: map[string]string{"scheduler": "uniform"}, Keep: map[string]Ranges{"client-1": {{0, 3}, {7, 7}}}},
+		Executables: map[string]string{"postgres": "0123456789abcdef"},
+		Case:        Case{Seed: 42, Settings: map[string]string{"scheduler": "uniform"}, Keep: map[string]Ranges{"client-1": {{0, 3}, {7, 7}}}},
 	}
 	want.Faults = []kernel.Fault{{
 		Time: time.Millisecond, Type: kernel.Switched, Kind: "switch/Bank.Move", Hosts: []string{"n1"},

@@ -4,7 +4,11 @@ package spec
 
 import (
 	"cmp"
+	"crypto/rand"
 	"flag"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/dst/dst/internal/explain"
@@ -30,6 +34,9 @@ type Test struct {
 	Verbose   bool
 	// Seek is the known cause to find, or "" to find any that is not known.
 	Seek string
+	// Folder takes the files of the failures if no flag names a place for them. It is in the
+	// temporary directory, is made only for a failure, and stays there for the user to read.
+	Folder string
 }
 
 // New fails tb if the options or the flags make no sense.
@@ -40,6 +47,7 @@ func New(tb testing.TB, options Options, call int) *Test {
 		tb.Fatalf("detsim: %v", err)
 	}
 	t := &Test{TB: tb, Options: options, Flags: given, Call: call}
+	t.Folder = filepath.Join(os.TempDir(), "detsim-failed-"+strings.ToLower(rand.Text()[:10]))
 	_, t.Benchmark = tb.(*testing.B)
 	t.Buggify.Allow = t.Allows
 	return t
@@ -120,6 +128,11 @@ func (t *Test) commandWith(words []string) string {
 		return t.Survey.Command(t.TB.Name(), words...)
 	}
 	return explain.Command(t.TB.Name(), words...)
+}
+
+// Hello introduces the simulation, with its result so far, to whatever hands out its seeds.
+func (t *Test) Hello(result report.Sweep) worker.Hello {
+	return worker.Hello{Sweep: result, Replay: t.ReplayPrefix(), Seek: t.Seek, Folder: t.Folder}
 }
 
 // ReplayPrefix is a replay command without the seed at its end.

@@ -27,7 +27,7 @@ func (p *Pool) explain(ctx context.Context, t task) (report.Example, error) {
 	if p.Shrinking != nil {
 		w.Progress = func(line string) { p.inspect(func() { p.Shrinking(line) }) }
 	}
-	reply, err := w.Ask(ctx, worker.Request{Explain: &worker.Explain{Seed: found.Seed, Cores: t.cores, Leads: t.leads}})
+	reply, err := w.Ask(ctx, worker.Request{Explain: &worker.Explain{Seed: found.Seed, Cores: t.cores, Leads: t.leads, Folder: j.hello.Folder}})
 	if err == nil {
 		p.inspect(func() { j.leads.Add(reply.Leads) })
 	}

@@ -27,8 +27,7 @@ type Job struct {
 	Variety trial.Variety
 
 	program *worker.Program
-	replay  string
-	seek    string
+	hello   worker.Hello
 	endings worker.Endings
 	leads   shrink.Leads
 
@@ -41,7 +40,7 @@ type Job struct {
 
 // NewJob is for the simulation that h introduces, with the plan in h.
 func NewJob(p *worker.Program, h worker.Hello) *Job {
-	j := &Job{Sweep: &h.Sweep, program: p, replay: h.Replay, seek: h.Seek, leads: shrink.Leads{}, size: 1, turned: map[*report.Cause]bool{}}
+	j := &Job{Sweep: &h.Sweep, program: p, hello: h, leads: shrink.Leads{}, size: 1, turned: map[*report.Cause]bool{}}
 	j.putBack(Seeds(h.Sweep.Plan))
 	return j
 }
@@ -102,7 +101,7 @@ func (j *Job) blame(batch report.Range, d *worker.Death) {
 
 // cause tells a failure that its worker could not. More flags may follow the seed.
 func (j *Job) cause(seed uint64, f *kernel.Failure, more string) *report.Cause {
-	replay := fmt.Sprint(j.replay, seed, more)
+	replay := fmt.Sprint(j.hello.Replay, seed, more)
 	return &report.Cause{
 		Property: f.Property, Place: f.Place, Count: 1, Seeds: []uint64{seed},
 		Example: report.Example{
@@ -123,7 +122,7 @@ func (j *Job) toExplain(closing, firstOnly bool) *report.Cause {
 	if len(j.turned) == len(j.Sweep.Causes) || len(j.turned) >= MaxExplained || firstOnly && len(j.turned) > 0 {
 		return nil
 	}
-	causes := slices.DeleteFunc(j.Sweep.Sought(j.seek), func(c *report.Cause) bool { return j.turned[c] })
+	causes := slices.DeleteFunc(j.Sweep.Sought(j.hello.Seek), func(c *report.Cause) bool { return j.turned[c] })
 	if len(causes) == 0 {
 		return nil
 	}

@@ -179,7 +179,7 @@ func (p *Pool) coresToShrink(closing bool) int {
 			return 1
 		}
 		if !p.StopAtFailure {
-			causes += max(0, min(len(j.Sweep.Sought(j.seek)), MaxExplained)-len(j.turned))
+			causes += max(0, min(len(j.Sweep.Sought(j.hello.Seek)), MaxExplained)-len(j.turned))
 		}
 	}
 	return max(1, p.Workers/causes)
@@ -227,7 +227,7 @@ func (p *Pool) runBatch(ctx context.Context, s *slot, t task) error {
 	if len(j.Sweep.Causes) > causes {
 		p.noteFailure(j)
 	}
-	if sought := j.Sweep.Sought(j.seek); p.StopAtFailure && len(sought) > 0 {
+	if sought := j.Sweep.Sought(j.hello.Seek); p.StopAtFailure && len(sought) > 0 {
 		j.dropAfter(sought[0].Seeds[0])
 	}
 	if p.Enough != nil && p.Enough(j) {

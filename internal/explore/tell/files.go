@@ -24,7 +24,7 @@ import (
 )
 
 // Files writes the files about one failure: the saved case, the run's
-// attachments and the timeline. They go to the report, or to a new temporary directory.
+// attachments and the timeline. They go to the report, or to the test's Folder.
 type Files struct {
 	test  *spec.Test
 	found *trial.Finding
@@ -59,7 +59,7 @@ func SavedCause(t *spec.Test, r *kernel.Result) saved.Cause {
 }
 
 // SaveCase replaces the case that was saved before. If the place that a flag names cannot
-// take it, it goes to a temporary directory.
+// take it, it goes to the test's Folder.
 func (f *Files) SaveCase(small shrink.Shrunk) {
 	file := &saved.Failure{
 		Case: small.Case, Test: f.test.TB.Name(), Property: small.Result.Failure.Property, Digest: small.Result.Digest,
@@ -75,13 +75,9 @@ func (f *Files) SaveCase(small shrink.Shrunk) {
 	if f.wanted != "" {
 		f.saveAt(f.wanted, f.found.File, file)
 	}
-	if f.path != "" {
-		return
-	}
-	dir, err := os.MkdirTemp("", "detsim-")
-	f.err = cmp.Or(f.err, err)
-	if err == nil {
-		f.saveAt(filepath.Join(dir, f.defaultName()), "", file)
+	if f.path == "" {
+		_ = os.Mkdir(f.test.Folder, 0o700) // It may exist, and saveAt reports any other error.
+		f.saveAt(filepath.Join(f.test.Folder, f.defaultName()), "", file)
 	}
 }
 
@@ -157,9 +153,7 @@ func (f *Files) Discard() {
 	if file, err := saved.Read(f.path); err == nil && len(file.Comments) == 0 {
 		_ = os.Remove(f.path)
 	}
-	if f.test.Flags.Report == "" {
-		_ = os.Remove(filepath.Dir(f.path))
-	}
+	_ = os.Remove(f.test.Folder) // This fails if other failures have files there.
 }
 
 // InReport names the files as a report does. It is nil without one.

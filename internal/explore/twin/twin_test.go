@@ -18,6 +18,7 @@ func goTest(t *testing.T, args ...string) string {
 	if !native.HasProcesses {
 		t.Skip("there are no processes on", runtime.GOOS)
 	}
+	t.Setenv("TMPDIR", t.TempDir()) // Failures are saved there.
 	out, _ := exec.CommandContext(t.Context(), "go", append([]string{"test", "-vet=off", "./testdata/subject"}, args...)...).CombinedOutput()
 	return string(out)
 }

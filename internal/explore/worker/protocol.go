@@ -48,8 +48,8 @@ type Hello struct {
 	Sweep report.Sweep
 	// Replay is a command that lacks only the seed at its end.
 	Replay string
-	// Seek is the known cause to find, if any.
-	Seek string
+	// Seek and Folder are those of the spec.Test.
+	Seek, Folder string
 }
 
 // Request asks for one thing.
@@ -70,6 +70,8 @@ type Explain struct {
 	// Cores is how many runs at once may shrink it.
 	Cores int
 	Leads shrink.Leads
+	// Folder is that of the Hello, so that all the workers of a simulation share one.
+	Folder string
 }
 
 // Finish says how a worker ends its test. Clean-ups and TestMain run either way.

@@ -240,3 +240,11 @@ func TestSaved(t *testing.T) {
 func TestFreshReads(t *testing.T) {
 	simtest.Run(t, func(*simtest.T) {}, simtest.FreshProcess(), simtest.Seeds(1))
 }
+
+func TestTwoCauses(t *testing.T) {
+	skipUnlessChosen(t)
+	simtest.Run(t, func(t *simtest.T) {
+		check(t, t.Seed() != 2)
+		check(t, t.Seed() != 3)
+	}, simtest.Seeds(4), simtest.KeepGoing())
+}
