@@ -21,7 +21,7 @@ func model(_ uint64, plan kernel.Plan, _ uint64) kernel.Result {
 	r := kernel.Result{Faults: plan.Faults, Ops: []kernel.OpCount{{Name: "client", Count: ops}}, Time: time.Minute}
 	for _, name := range []string{"nodes", "fixed"} {
 		n, _ := strconv.ParseInt(plan.Settings[name], 10, 64)
-		r.Settings = append(r.Settings, kernel.Setting{Name: name, N: n, Min: 1, Format: func(n int64) string { return strconv.FormatInt(n, 10) }})
+		r.Settings = append(r.Settings, kernel.Setting{Name: name, N: n, Min: 1})
 		r.Events += 10 * uint64(n)
 	}
 	performs := func(n int) bool { return plan.DropOp == nil || !plan.DropOp("client", n) }
@@ -129,7 +129,7 @@ func failingIf(matches func(seed uint64, plan kernel.Plan) bool, faults ...kerne
 	p := problem(func(seed uint64, plan kernel.Plan, _ uint64) kernel.Result {
 		r := kernel.Result{Faults: plan.Faults, Events: 100, Time: time.Minute}
 		if text, ok := plan.Settings[kernel.SettingReseed]; ok {
-			r.Settings = []kernel.Setting{{Name: kernel.SettingReseed, Format: func(int64) string { return text }}}
+			r.Settings = []kernel.Setting{{Name: kernel.SettingReseed, Choices: []string{text}}}
 		}
 		if matches(seed, plan) {
 			r.Failure = &kernel.Failure{Property: "Durability"}

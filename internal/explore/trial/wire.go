@@ -5,14 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"strconv"
-	"time"
 
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// This file has what JSON needs to carry trials and outcomes between processes. Functions
-// travel as tables of their results. Settings travel as bytes, since they need not be UTF-8.
+// This file has what JSON needs to carry trials and outcomes between processes. An attachment
+// travels as its contents. The texts of settings travel as bytes, since they need not be UTF-8.
 
 // Settings holds the text of each setting by its name.
 type Settings map[string]string
@@ -37,7 +35,7 @@ func (s *Settings) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// sentOutcome replaces those fields of an outcome that hold functions.
+// sentOutcome replaces those fields of an outcome that JSON cannot carry as they are.
 type sentOutcome struct {
 	*outcomeFields
 	Settings    []sentSetting
@@ -50,7 +48,7 @@ type outcomeFields Outcome
 
 type sentSetting struct {
 	kernel.Setting
-	Format [][]byte
+	Choices [][]byte
 }
 
 type sentFile struct {
@@ -62,7 +60,11 @@ type sentFile struct {
 func (o *Outcome) MarshalJSON() ([]byte, error) {
 	sent := sentOutcome{outcomeFields: (*outcomeFields)(o), Sites: kernel.Sites()}
 	for _, s := range o.Settings {
-		sent.Settings = append(sent.Settings, sentSetting{s, valuesOf(s)})
+		setting := sentSetting{Setting: s}
+		for _, text := range s.Choices {
+			setting.Choices = append(setting.Choices, []byte(text))
+		}
+		sent.Settings = append(sent.Settings, setting)
 	}
 	for _, a := range o.Attachments {
 		var data bytes.Buffer
@@ -83,7 +85,9 @@ func (o *Outcome) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	for _, s := range sent.Settings {
-		s.Setting.Format = formatOf(s.Setting, s.Format)
+		for _, text := range s.Choices {
+			s.Setting.Choices = append(s.Setting.Choices, string(text))
+		}
 		o.Settings = append(o.Settings, s.Setting)
 	}
 	for _, file := range sent.Attachments {
@@ -115,33 +119,4 @@ func renumber(theirs []kernel.Count, sites []*kernel.Site) (ours []kernel.Count)
 		ours = append(ours, counts[site])
 	}
 	return ours
-}
-
-// listedValues is the most values of a setting whose texts are sent one by one.
-const listedValues = 1024
-
-// valuesOf lists the texts from Min to N or, if they are many, that of N alone.
-func valuesOf(s kernel.Setting) [][]byte {
-	if uint64(s.N-s.Min) >= listedValues {
-		return [][]byte{[]byte(s.Value())}
-	}
-	var texts [][]byte
-	for n := range s.N - s.Min + 1 {
-		texts = append(texts, []byte(s.Format(s.Min+n)))
-	}
-	return texts
-}
-
-// formatOf undoes valuesOf. Only numbers and durations have so many values.
-func formatOf(s kernel.Setting, texts [][]byte) func(int64) string {
-	return func(n int64) string {
-		last := len(texts) - 1
-		if below := uint64(s.N - n); below <= uint64(last) {
-			return string(texts[last-int(below)])
-		}
-		if string(texts[last]) == time.Duration(s.N).String() {
-			return time.Duration(n).String()
-		}
-		return strconv.FormatInt(n, 10)
-	}
 }

@@ -38,11 +38,12 @@ func TestAnOutcomeTravelsWithItsFunctions(t *testing.T) {
 		{"bad", func(io.Writer) error { return errors.New("no room") }},
 	}}
 	sent.Digest = 7
-	sent.Settings = []kernel.Setting{{Name: "colour", N: 2, Max: 2, Format: func(n int64) string { return colours[n] }}}
+	sent.Settings = []kernel.Setting{{Name: "colour", N: 2, Max: 2, Choices: colours}, {Name: "delay", N: 500_000, IsDuration: true}}
 
 	got := send(t, sent)
 	require.Equal(t, []any{"why", uint64(7)}, []any{got.Skip, got.Digest})
 	require.Equal(t, "\xff", got.Settings[0].Format(1))
+	require.Equal(t, "250us", got.Settings[1].Format(250_000))
 	var text strings.Builder
 	require.NoError(t, got.Attachments[0].Write(&text))
 	require.Equal(t, "text", text.String())

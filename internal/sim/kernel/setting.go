@@ -14,8 +14,8 @@ type Setting struct {
 	Name        string
 	N, Min, Max int64
 	IsDuration  bool // N is in nanoseconds
-	// Format gives the text that fixes the value n in a Plan.
-	Format func(n int64) string
+	// Choices has the text of each value. It is nil for a number or a duration.
+	Choices []string
 }
 
 // ownSettings is written only while packages are initialised.
@@ -32,6 +32,17 @@ func RegisterSetting(name string) string {
 // OwnSettings lists the names of the simulator's own settings.
 func OwnSettings() []string { return slices.Clip(ownSettings) }
 
+// Format gives the text that fixes the value n in a Plan.
+func (s Setting) Format(n int64) string {
+	switch {
+	case s.Choices != nil:
+		return s.Choices[n]
+	case s.IsDuration:
+		return DurationText(time.Duration(n))
+	}
+	return strconv.FormatInt(n, 10)
+}
+
 // Value is the setting's text.
 func (s Setting) Value() string { return s.Format(s.N) }
 
@@ -39,7 +50,7 @@ func (s Setting) Value() string { return s.Format(s.N) }
 // that range.
 func (k *Kernel) Int(name string, lo, hi int64) int64 {
 	return k.setting(
-		Setting{Name: name, Min: lo, Format: func(n int64) string { return strconv.FormatInt(n, 10) }}, hi,
+		Setting{Name: name, Min: lo}, hi,
 		func(r Rand) int64 { return lo + int64(below(r.Uint64(), uint64(hi-lo)+1)) },
 		func(text string) (int64, error) {
 			n, err := strconv.ParseInt(text, 10, 64)
@@ -54,7 +65,7 @@ func (k *Kernel) Int(name string, lo, hi int64) int64 {
 // easy to read.
 func (k *Kernel) Duration(name string, lo, hi time.Duration) time.Duration {
 	return time.Duration(k.setting(
-		Setting{Name: name, Min: int64(lo), IsDuration: true, Format: func(n int64) string { return DurationText(time.Duration(n)) }}, int64(hi),
+		Setting{Name: name, Min: int64(lo), IsDuration: true}, int64(hi),
 		func(r Rand) int64 { return int64(max(lo, RoundDown(r.Spread(lo, hi)))) },
 		func(text string) (int64, error) {
 			d, err := time.ParseDuration(strings.ToLower(text))
@@ -84,7 +95,7 @@ func RoundDown(d time.Duration) time.Duration {
 func (k *Kernel) Choice(name string, drawn []string, rest ...string) int {
 	choices := append(slices.Clip(drawn), rest...)
 	return int(k.setting(
-		Setting{Name: name, Format: func(n int64) string { return choices[n] }}, int64(len(choices)-1),
+		Setting{Name: name, Choices: choices}, int64(len(choices)-1),
 		func(r Rand) int64 { return int64(slices.Index(choices, drawn[r.IntN(len(drawn))])) },
 		func(text string) (int64, error) {
 			i := slices.Index(choices, text)
@@ -103,7 +114,7 @@ func (k *Kernel) Choice(name string, drawn []string, rest ...string) int {
 func (k *Kernel) Fixed(name string) string {
 	text, ok := k.config.Plan.setting(name)
 	if ok && k.findSetting(name) < 0 {
-		k.settings = append(k.settings, Setting{Name: name, Format: func(int64) string { return text }})
+		k.settings = append(k.settings, Setting{Name: name, Choices: []string{text}})
 	}
 	return text
 }
