@@ -1,6 +1,7 @@
 package explore_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -129,4 +130,15 @@ func TestASimulationLeavesOneFolderWithItsFailures(t *testing.T) {
 		files, _ := filepath.Glob(filepath.Join(folders[0], "*.detsim"))
 		require.Len(t, files, 2)
 	}
+}
+
+func TestLinksUnderTestdataHideNoSavedFailure(t *testing.T) {
+	s := newSubject(t)
+	s.write(t, "elsewhere/b.detsim", handWritten)
+	if err := os.Symlink("elsewhere", filepath.Join(s.dir, "testdata")); err != nil {
+		t.Skip(err)
+	}
+	require.Contains(t, s.run(t, false, "-test.run=TestSaved"), "all applied")
+	require.NoError(t, os.Symlink("gone", filepath.Join(s.dir, "elsewhere", "a.detsim")))
+	require.Contains(t, s.run(t, false, "-test.run=TestSaved"), "a.detsim")
 }

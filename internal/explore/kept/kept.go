@@ -25,7 +25,12 @@ type File struct {
 
 // all is read once for the whole test binary.
 var all = sync.OnceValues(func() (files []*File, err error) {
-	err = filepath.WalkDir(filepath.Join(testbin.Dir, "testdata"), func(path string, entry fs.DirEntry, err error) error {
+	testdata := filepath.Join(testbin.Dir, "testdata")
+	if info, err := os.Stat(testdata); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, nil
+	}
+	// The separator at the end has the walk follow testdata if that is a symbolic link.
+	err = filepath.WalkDir(testdata+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || !strings.EqualFold(filepath.Ext(path), saved.Extension) {
 			return err
 		}
@@ -35,9 +40,6 @@ var all = sync.OnceValues(func() (files []*File, err error) {
 		}
 		return err
 	})
-	if errors.Is(err, fs.ErrNotExist) && files == nil {
-		return nil, nil
-	}
 	return files, err
 })
 
