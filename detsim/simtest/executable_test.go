@@ -267,3 +267,12 @@ func TestASavedFailureNamesItsExecutables(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, saved, 0o644))
 	require.Contains(t, run("-detsim.replay"), "was saved with another build of ")
 }
+
+func TestProcNamesAChildsParent(t *testing.T) {
+	simtest.Run(t, func(t *simtest.T) {
+		h := shell(t, `echo $$; cut -d' ' -f4 /proc/self/stat; sed -n 's/^PPid:.//p' /proc/self/status; true`)
+		require.Zero(t, h.Wait(), h.Output())
+		pid := h.Output()[0]
+		require.Equal(t, []string{pid, pid, pid}, h.Output())
+	}, fewSeeds...)
+}

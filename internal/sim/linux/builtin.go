@@ -91,10 +91,10 @@ func (p *Process) findBuiltin(name string) (b builtin, found bool) {
 		b.mode, b.text = builtinLink, p.executable
 	case path.Dir(name) == descriptorDir:
 		fd, err := strconv.Atoi(path.Base(name))
-		if err != nil || !p.Has(fd) {
-			return b, false
+		b.file = p.descriptors.fileAt(fd)
+		if err != nil || b.file == nil {
+			return builtin{}, false
 		}
-		b.file = p.descriptors.find(fd).file
 		b.mode, b.text = builtinLink, b.file.kind()
 	case ownedByKernel(name) && len(p.listBuiltins(name)) > 0:
 		b.mode = builtinDir
@@ -125,15 +125,15 @@ func (p *Process) listBuiltins(dir string) (names []string) {
 	return slices.Compact(names)
 }
 
-func (b *builtin) stat(st *syscall.Stat_t) error {
-	err := statOfKind(st, b.mode)
+func (b *builtin) stat() syscall.Stat_t {
+	st := statOfKind(b.mode)
 	// Different files must not look the same to os.SameFile.
 	st.Dev, st.Ino = mountAt(b.path).device, b.inode()
 	if !ownedByKernel(b.path) {
 		// Its number must not be that of a file which is really on the disk.
 		st.Ino, st.Size = st.Ino|1<<40, int64(len(b.text))
 	}
-	return err
+	return st
 }
 
 func (b *builtin) inode() uint64 { return kernel.HashString(b.path)>>32 | 1 }

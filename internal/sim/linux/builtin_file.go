@@ -42,7 +42,7 @@ func (c *call) openBuiltin(b builtin, at simdisk.Path, flags int) (file, error) 
 	return c.copyToDisk(b, at, flags)
 }
 
-// copyToDisk opens a file such as /etc/hosts for writing.
+// copyToDisk opens a builtin such as /etc/hosts for writing, by first making a real file of it.
 func (c *call) copyToDisk(b builtin, at simdisk.Path, flags int) (file, error) {
 	copied, err := c.files().Open(at, syscall.O_WRONLY|syscall.O_CREAT, 0o644)
 	if err != nil {
@@ -56,8 +56,8 @@ func (c *call) copyToDisk(b builtin, at simdisk.Path, flags int) (file, error) {
 	return c.openOnDisk(at, flags, 0)
 }
 
-// builtinFile is an open builtin that is a regular file or a directory. It shows
-// what was so when it was opened, or last read from its start.
+// builtinFile is an open builtin that is a regular file or a directory. Its contents
+// are made anew whenever it is read from its start.
 type builtinFile struct {
 	description
 	builtin builtin
@@ -67,7 +67,7 @@ type builtinFile struct {
 
 func (f *builtinFile) kind() string { return f.builtin.path }
 
-func (f *builtinFile) stat(_ *call, st *syscall.Stat_t) error { return f.builtin.stat(st) }
+func (f *builtinFile) stat() syscall.Stat_t { return f.builtin.stat() }
 
 func (f *builtinFile) read(c *call, b []byte) (int, error) {
 	n, err := f.readAt(c, b, f.offset)
@@ -79,8 +79,6 @@ func (f *builtinFile) readAt(c *call, b []byte, offset int64) (int, error) {
 	switch contents := builtinTexts[f.builtin.path]; {
 	case f.builtin.is(syscall.S_IFDIR):
 		return 0, syscall.EISDIR
-	case offset < 0:
-		return 0, syscall.EINVAL
 	case offset == 0 && contents != nil:
 		f.builtin.text = contents(c.Process)
 	}
@@ -88,24 +86,8 @@ func (f *builtinFile) readAt(c *call, b []byte, offset int64) (int, error) {
 	return copy(b, text[min(offset, int64(len(text))):]), nil
 }
 
-// orBuiltin serves a call on the descriptor at argument 0 by serve if that is a
-// builtinFile.
-func orBuiltin(serve func(*call, *builtinFile) (int, error), otherwise handler) handler {
-	return func(c *call) (int, error) {
-		if d := c.descriptors.find(c.int(0)); d != nil {
-			if f, ok := d.file.(*builtinFile); ok && f.allows(readable) {
-				return serve(c, f)
-			}
-		}
-		return otherwise(c)
-	}
-}
-
-func preadBuiltin(c *call, f *builtinFile) (int, error) { return f.readAt(c, c.output(1), c.long(3)) }
-
-func seekBuiltin(c *call, f *builtinFile) (int, error) {
-	offset := c.long(1)
-	switch c.int(2) {
+func (f *builtinFile) seek(offset int64, whence int) (int64, error) {
+	switch whence {
 	case io.SeekStart:
 	case io.SeekCurrent:
 		offset += f.offset
@@ -118,29 +100,25 @@ func seekBuiltin(c *call, f *builtinFile) (int, error) {
 		return 0, syscall.EINVAL
 	}
 	f.offset = offset
-	return int(offset), nil
+	return offset, nil
 }
 
-func listBuiltin(c *call, f *builtinFile) (n int, err error) {
+func (f *builtinFile) readDir(c *call, list *entryList) error {
 	if !f.builtin.is(syscall.S_IFDIR) {
-		return 0, syscall.ENOTDIR
+		return syscall.ENOTDIR
 	}
 	if f.offset == 0 {
 		f.entries = c.listBuiltins(f.builtin.path)
 	}
-	for b := c.output(1); f.offset < int64(len(f.entries)); f.offset++ {
+	for ; f.offset < int64(len(f.entries)); f.offset++ {
 		name := f.entries[f.offset]
 		entry, found := c.builtinAt(simdisk.Path{Name: path.Join(f.builtin.path, name), NoFollow: true})
 		if !found {
 			continue // Its descriptor has been closed.
 		}
-		length := putEntry(b[n:], entry.inode(), f.offset+1, entry.mode, name, false)
-		if length == 0 && n == 0 {
-			return 0, syscall.EINVAL
-		} else if length == 0 {
+		if !list.put(entry.inode(), f.offset+1, entry.mode, name) {
 			break
 		}
-		n += length
 	}
-	return n, nil
+	return nil
 }

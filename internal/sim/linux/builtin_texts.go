@@ -121,7 +121,7 @@ func machineStat(p *Process) string {
 func processStat(p *Process) string {
 	nice := p.attributes.nice
 	return fmt.Sprintf("%d (%s) R %d %[1]d %[1]d 0 -1 0 0 0 0 0 0 0 0 0 %[4]d %d 1 0 %d %d %d %d%s\n",
-		p.pid, p.commandName(), parentPID, 20+nice, nice, ticks(uptimeAtStart+p.attributes.started),
+		p.pid, p.commandName(), p.parentID(), 20+nice, nice, ticks(uptimeAtStart+p.attributes.started),
 		virtualMemory, residentMemory/pageSize, p.limit(unix.RLIMIT_RSS).Cur, strings.Repeat(" 0", 27))
 }
 
@@ -131,7 +131,7 @@ func processStatus(p *Process) string {
 	fourTimes := func(id uint32) string { return strings.Repeat(fmt.Sprint("\t", id), 4) }
 	return fmt.Sprintf("Name:\t%s\nState:\tR (running)\nTgid:\t%d\nPid:\t%[2]d\nPPid:\t%d\nUid:%s\nGid:%s\nGroups:\t%s\n"+
 		"VmSize:\t%d kB\nVmHWM:\t%d kB\nVmRSS:\t%[8]d kB\nThreads:\t1\nCpus_allowed_list:\t%s",
-		p.commandName(), p.pid, parentPID, fourTimes(u.UID), fourTimes(u.GID), strings.Trim(fmt.Sprint(u.Groups), "[]"),
+		p.commandName(), p.pid, p.parentID(), fourTimes(u.UID), fourTimes(u.GID), strings.Trim(fmt.Sprint(u.Groups), "[]"),
 		virtualMemory>>10, residentMemory>>10, allProcessors)
 }
 

@@ -27,9 +27,9 @@ type descriptor struct {
 	tracked     *kernel.Resource
 }
 
-// descriptorTable holds the low descriptors, which count from 0, and then those from
-// FirstDescriptor. A Go program in the test binary starts with the only low ones that it
-// gets. An executable has none but low ones.
+// descriptorTable holds two ranges of descriptors: first the low ones, which count from 0,
+// and then those from FirstDescriptor. A Go program in the test binary inherits a few low
+// ones, and gets high ones for all that it opens. An executable has only low ones.
 type descriptorTable struct {
 	slots []descriptor
 	low   int
@@ -37,7 +37,7 @@ type descriptorTable struct {
 	firstNew, firstFree int
 }
 
-// goDescriptors returns the empty table of a Go program that starts with so many.
+// goDescriptors returns the empty table of a Go program that inherits low descriptors.
 func goDescriptors(low int) descriptorTable {
 	low = max(low, standardDescriptors)
 	return descriptorTable{low: low, firstNew: low, firstFree: low}
@@ -69,21 +69,81 @@ func (t *descriptorTable) find(fd int) *descriptor {
 	return nil
 }
 
+// fileAt returns nil unless fd is open. Unlike lookUp, it does not count as a use of the file.
+func (t *descriptorTable) fileAt(fd int) file {
+	if d := t.find(fd); d != nil {
+		return d.file
+	}
+	return nil
+}
+
 // Has reports whether fd is open.
 func (p *Process) Has(fd int) bool { return p.descriptors.find(fd) != nil }
 
 // lookUp returns the file that fd refers to.
 func (p *Process) lookUp(fd int) (file, error) {
-	d := p.descriptors.find(fd)
-	if d == nil {
+	f := p.descriptors.fileAt(fd)
+	if f == nil {
 		return nil, syscall.EBADF
 	}
-	d.file.common().uses++
-	return d.file, nil
+	f.common().uses++
+	return f, nil
 }
 
 // file returns the file whose descriptor is argument i.
 func (c *call) file(i int) (file, error) { return c.lookUp(c.int(i)) }
+
+// fileFor returns the file at argument i, if it was opened for that direction.
+func (c *call) fileFor(i int, direction events) (file, error) {
+	f, err := c.file(i)
+	if err == nil && !f.common().allows(direction) {
+		return nil, syscall.EBADF
+	}
+	return f, err
+}
+
+// fileOf returns the file at argument i, if it is of the kind F and was not opened with
+// O_PATH. For another kind, the error is otherwise.
+func fileOf[F file](c *call, i int, otherwise error) (f F, found bool, err error) {
+	open, err := c.file(i)
+	if err != nil || open.common().flags&unix.O_PATH != 0 {
+		return f, false, syscall.EBADF
+	}
+	f, found = open.(F)
+	if !found {
+		return f, false, otherwise
+	}
+	return f, true, nil
+}
+
+// newFileFlags are those that a call which makes a file takes. Each call has its own names
+// for them, such as SOCK_CLOEXEC and EFD_NONBLOCK, but the values are the same.
+const newFileFlags = syscall.O_NONBLOCK | syscall.O_CLOEXEC
+
+// installNew is install for a file that the call has just made, with an access mode such
+// as O_RDWR, and with the flags that the program gave.
+func (c *call) installNew(f file, access, flags int) (fd int, err error) {
+	if flags&^newFileFlags != 0 {
+		return 0, syscall.EINVAL
+	}
+	f.common().flags = access | flags&syscall.O_NONBLOCK
+	return c.install(f, flags&syscall.O_CLOEXEC != 0)
+}
+
+// installPair installs both ends of a new pipe or pair of sockets, or neither.
+func (c *call) installPair(one, other file, flags int, fds *[2]int32) error {
+	first, err := c.installNew(one, one.common().flags, flags)
+	if err != nil {
+		return err
+	}
+	second, err := c.installNew(other, other.common().flags, flags)
+	if err != nil {
+		c.closeDescriptor(first)
+		return err
+	}
+	*fds = [2]int32{int32(first), int32(second)}
+	return nil
+}
 
 // install gives a new file the lowest free descriptor. If there is none, it
 // releases the file.
@@ -103,7 +163,7 @@ func (c *call) installFrom(lowest int, f file, closeOnExec bool) (fd int, err er
 	fd = t.numberOf(slot)
 	if t.slotOf(fd) < 0 {
 		hold(f)
-		_ = c.drop(f) // EMFILE is the error to report.
+		c.drop(f)
 		return 0, syscall.EMFILE
 	}
 	c.installAt(fd, f, closeOnExec)
@@ -123,39 +183,24 @@ func (p *Process) installAt(fd int, f file, closeOnExec bool) {
 	}
 }
 
-func (c *call) closeDescriptor(fd int) error {
+// closeDescriptor takes a descriptor that is open.
+func (c *call) closeDescriptor(fd int) {
 	t := &c.descriptors
 	d := t.find(fd)
-	if d == nil {
-		return syscall.EBADF
-	}
 	f := d.file
 	d.tracked.Closed()
 	*d = descriptor{}
 	t.firstFree = max(t.firstNew, min(t.firstFree, t.slotOf(fd)))
 	f.closed(c)
-	return c.drop(f)
+	c.drop(f)
 }
 
-// closeDescriptors closes those that match, and loses the errors.
+// closeDescriptors closes those that match.
 func (c *call) closeDescriptors(match func(fd int, d *descriptor) bool) {
 	t := &c.descriptors
 	for slot := 0; slot < len(t.slots); slot++ {
 		if d := &t.slots[slot]; d.file != nil && match(t.numberOf(slot), d) {
-			_ = c.closeDescriptor(t.numberOf(slot))
+			c.closeDescriptor(t.numberOf(slot))
 		}
 	}
-}
-
-func sysCloseRange(c *call) (int, error) {
-	first, last, flags := int(uint32(c.args[0])), int(uint32(c.args[1])), c.int(2)
-	if first > last || flags&^(unix.CLOSE_RANGE_CLOEXEC|unix.CLOSE_RANGE_UNSHARE) != 0 {
-		return 0, syscall.EINVAL
-	}
-	c.closeDescriptors(func(fd int, d *descriptor) bool {
-		within := first <= fd && fd <= last
-		d.closeOnExec = d.closeOnExec || within
-		return within && flags&unix.CLOSE_RANGE_CLOEXEC == 0
-	})
-	return 0, nil
 }

@@ -29,33 +29,16 @@ func (p *Process) files() *simdisk.Client {
 type diskFile struct {
 	description
 	file *simdisk.File
-	// A call reports a short write or an error, but not both. So the error that cut
-	// a write short waits for the write of the rest, which begins at failedAt.
+	// A call reports a short write or an error, but not both. So failure keeps the error
+	// that cut a write short, for when the program writes the rest at failedAt.
 	failure  error
 	failedAt int64
 }
 
 func (f *diskFile) kind() string { return f.file.Path() }
 
-// diskFile returns the file at argument i, which must not have been opened with
-// O_PATH. For another kind of file, it returns the given error.
-func (c *call) diskFile(i int, otherwise error) (*diskFile, error) {
-	f, err := c.file(i)
-	if err != nil {
-		return nil, err
-	}
-	onDisk, ok := f.(*diskFile)
-	switch {
-	case f.common().flags&unix.O_PATH != 0:
-		return nil, syscall.EBADF
-	case !ok:
-		return nil, otherwise
-	}
-	return onDisk, nil
-}
-
-// aligned checks a transfer under O_DIRECT. It spares the buffer's address, which
-// must not decide anything.
+// aligned checks a transfer under O_DIRECT. Linux also checks the buffer's address, but
+// that differs between runs, and so must not decide anything.
 func (f *diskFile) aligned(length int, offset int64) bool {
 	if f.flags&syscall.O_DIRECT == 0 || length == 0 {
 		return true
@@ -78,13 +61,11 @@ func (f *diskFile) readAt(_ *call, b []byte, offset int64) (int, error) {
 	return f.file.Read(b, offset)
 }
 
-func (f *diskFile) write(c *call, b []byte) (int, error) { return f.writeAt(c, b, simdisk.AtOffset) }
-
-func (f *diskFile) writeAt(_ *call, b []byte, offset int64) (int, error) {
-	return f.writeWith(f.flags, b, offset)
+func (f *diskFile) write(_ *call, b []byte) (int, error) {
+	return f.writeAt(b, simdisk.AtOffset, f.flags)
 }
 
-func (f *diskFile) writeWith(flags int, b []byte, offset int64) (int, error) {
+func (f *diskFile) writeAt(b []byte, offset int64, flags int) (int, error) {
 	failure := f.failure
 	f.failure = nil
 	if failure != nil && offset == f.failedAt {
@@ -104,10 +85,17 @@ func (f *diskFile) writeWith(flags int, b []byte, offset int64) (int, error) {
 	return n, nil
 }
 
-func (f *diskFile) stat(_ *call, st *syscall.Stat_t) error {
-	*st = encodeStat(f.file.Stat())
-	return nil
+func (f *diskFile) seek(offset int64, whence int) (int64, error) { return f.file.Lseek(offset, whence) }
+
+func (f *diskFile) truncate(size int64) error { return f.file.Truncate(size) }
+
+func (f *diskFile) readDir(_ *call, list *entryList) error {
+	return f.file.ReadDir(func(e simdisk.Entry, next int64) bool {
+		return list.put(uint64(e.Inode), next, encodeMode(e.Type), e.Name)
+	})
 }
+
+func (f *diskFile) stat() syscall.Stat_t { return encodeStat(f.file.Stat()) }
 
 func (f *diskFile) fcntl(c *call, command int) (int, error) {
 	switch command {
@@ -121,13 +109,12 @@ func (f *diskFile) fcntl(c *call, command int) (int, error) {
 	return f.description.fcntl(c, command)
 }
 
-func (f *diskFile) ioctl(c *call, request uint32) (int, error) {
+func (f *diskFile) ioctl(request uint32) (int, error) {
 	switch st := f.file.Peek(); {
 	case request == unix.FICLONE, request == unix.FICLONERANGE:
 		return 0, syscall.EOPNOTSUPP
 	case request == ioctlBytesReadable && st.Mode.IsRegular():
-		*required[int32](c, 2) = int32(st.Size - f.file.Offset())
-		return 0, nil
+		return int(st.Size - f.file.Offset()), nil
 	}
 	return 0, syscall.ENOTTY
 }
@@ -138,15 +125,4 @@ func (f *diskFile) closed(c *call) {
 	}
 }
 
-func (f *diskFile) release(*call) error {
-	f.file.Close()
-	return nil
-}
-
-// holding keeps f open while a call on it takes time.
-func (c *call) holding(f *diskFile, do func() (int, error)) (int, error) {
-	c.use(f)
-	n, err := do()
-	c.doneWith(f)
-	return n, err
-}
+func (f *diskFile) release(*call) { f.file.Close() }

@@ -8,8 +8,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/dst/dst/internal/sim/kernel"
 )
 
 const (
@@ -19,10 +17,9 @@ const (
 
 // eventCounter is an eventfd.
 type eventCounter struct {
-	description
+	pollable
 	count     uint64
 	semaphore bool
-	changed   kernel.WaitList
 }
 
 func (*eventCounter) kind() string { return "eventfd" }
@@ -62,18 +59,8 @@ func (e *eventCounter) ready() events {
 	return readable.when(e.count > 0) | writable.when(e.count < maxEventCount)
 }
 
-func (e *eventCounter) waiters(events) *kernel.WaitList { return &e.changed }
-
-func sysEventfd(c *call) (int, error) { return c.openEventCounter(0) }
-
-func sysEventfd2(c *call) (int, error) { return c.openEventCounter(c.int(1)) }
-
-func (c *call) openEventCounter(flags int) (int, error) {
-	if flags&^(unix.EFD_CLOEXEC|unix.EFD_NONBLOCK|unix.EFD_SEMAPHORE) != 0 {
-		return 0, syscall.EINVAL
-	}
-	return c.install(&eventCounter{
-		description: description{flags: syscall.O_RDWR | flags&unix.EFD_NONBLOCK},
-		count:       uint64(uint32(c.args[0])), semaphore: flags&unix.EFD_SEMAPHORE != 0,
-	}, flags&unix.EFD_CLOEXEC != 0)
+func sysEventfd2(c *call) (int, error) {
+	flags := c.int(1)
+	e := &eventCounter{count: uint64(uint32(c.args[0])), semaphore: flags&unix.EFD_SEMAPHORE != 0}
+	return c.installNew(e, syscall.O_RDWR, flags&^unix.EFD_SEMAPHORE)
 }

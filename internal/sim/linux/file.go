@@ -34,10 +34,11 @@ type file interface {
 	// to become ready: they return EAGAIN. They must not keep b.
 	read(c *call, b []byte) (int, error)
 	write(c *call, b []byte) (int, error)
-	stat(c *call, st *syscall.Stat_t) error
-	// fcntl and ioctl get the commands that do not apply to every file.
+	stat() syscall.Stat_t
+	// fcntl and ioctl get the commands that do not apply to every file. All those of ioctl
+	// ask for a number, which the caller stores for the program.
 	fcntl(c *call, command int) (int, error)
-	ioctl(c *call, request uint32) (int, error)
+	ioctl(request uint32) (int, error)
 
 	// ready is what poll(2) would report.
 	ready() events
@@ -49,7 +50,22 @@ type file interface {
 	// closed is called when any descriptor of the file is closed, and release
 	// when nothing refers to it any more.
 	closed(c *call)
-	release(c *call) error
+	release(c *call)
+}
+
+// seekable is a file that has offsets: a diskFile or a builtinFile.
+type seekable interface {
+	file
+	seek(offset int64, whence int) (int64, error)
+	readAt(c *call, b []byte, offset int64) (int, error)
+	// readDir puts entries in the list until that is full.
+	readDir(c *call, list *entryList) error
+}
+
+// truncatable is a file that ftruncate accepts.
+type truncatable interface {
+	file
+	truncate(size int64) error
 }
 
 // description is what all files have in common.
@@ -69,7 +85,7 @@ func (*description) read(*call, []byte) (int, error) { return 0, syscall.EINVAL 
 
 func (*description) write(*call, []byte) (int, error) { return 0, syscall.EINVAL }
 
-func (*description) stat(_ *call, st *syscall.Stat_t) error { return statOfKind(st, 0o600) }
+func (*description) stat() syscall.Stat_t { return statOfKind(0o600) }
 
 func (*description) fcntl(c *call, command int) (int, error) {
 	if command == unix.F_GETLK || command == unix.F_OFD_GETLK {
@@ -81,7 +97,7 @@ func (*description) fcntl(c *call, command int) (int, error) {
 	return 0, c.unserved("with command %d", command)
 }
 
-func (*description) ioctl(*call, uint32) (int, error) { return 0, syscall.ENOTTY }
+func (*description) ioctl(uint32) (int, error) { return 0, syscall.ENOTTY }
 
 func (*description) ready() events { return readable | writable }
 
@@ -89,7 +105,7 @@ func (*description) waiters(events) *kernel.WaitList { return nil }
 
 func (*description) closed(*call) {}
 
-func (*description) release(*call) error { return nil }
+func (*description) release(*call) {}
 
 func (d *description) nonblocking() bool { return d.flags&syscall.O_NONBLOCK != 0 }
 
@@ -99,20 +115,27 @@ func (d *description) allows(direction events) bool {
 	return mode == syscall.O_RDWR || direction == readable && mode == syscall.O_RDONLY || direction == writable && mode == syscall.O_WRONLY
 }
 
+// pollable is the description of a file whose readers and writers wait on one list.
+type pollable struct {
+	description
+	changed kernel.WaitList
+}
+
+func (p *pollable) waiters(events) *kernel.WaitList { return &p.changed }
+
 // hold keeps f open until drop, even if another task closes its descriptor.
 func hold(f file) { f.common().references++ }
 
-func (c *call) drop(f file) error {
+func (c *call) drop(f file) {
 	d := f.common()
 	d.references--
-	if d.references > 0 {
-		return nil
+	if d.references == 0 {
+		f.release(c)
 	}
-	return f.release(c)
 }
 
-// use is hold for a call that takes time, and doneWith is its drop. A process that is
-// killed meanwhile leaves the file in inUse.
+// use holds f while a call takes time, until doneWith. The file is listed in inUse, so that
+// it is still dropped if the process is killed in the middle of the call.
 func (c *call) use(f file) {
 	hold(f)
 	c.inUse = append(c.inUse, f)
@@ -124,7 +147,7 @@ func (c *call) doneWith(f file) {
 		i--
 	}
 	c.inUse = slices.Delete(c.inUse, i, i+1)
-	_ = c.drop(f) // As on Linux, only close reports what releasing a file meets.
+	c.drop(f)
 }
 
 // blocking calls try until it returns anything but EAGAIN, and waits in between

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/simdisk"
 )
 
@@ -17,7 +16,7 @@ const maxQueuedEvents = 16384
 
 // inotify is a queue of what has been done to the files that it watches.
 type inotify struct {
-	description
+	pollable
 	disk    *simdisk.Device
 	watches map[int64]*watch // by inode
 	inodes  map[int]int64    // by watch descriptor
@@ -25,7 +24,6 @@ type inotify struct {
 
 	queue      []inotifyEvent
 	overflowed bool // the queue holds an IN_Q_OVERFLOW
-	arrived    kernel.WaitList
 }
 
 type watch struct {
@@ -73,7 +71,7 @@ func (in *inotify) enqueue(e inotifyEvent) {
 		return
 	}
 	in.queue = append(in.queue, e)
-	in.arrived.WakeAll()
+	in.changed.WakeAll()
 }
 
 func (in *inotify) remove(id int) {
@@ -106,7 +104,7 @@ func (in *inotify) read(_ *call, b []byte) (n int, err error) {
 	return n, nil
 }
 
-func (in *inotify) ioctl(c *call, request uint32) (int, error) {
+func (in *inotify) ioctl(request uint32) (int, error) {
 	if request != ioctlBytesReadable {
 		return 0, syscall.ENOTTY
 	}
@@ -114,47 +112,20 @@ func (in *inotify) ioctl(c *call, request uint32) (int, error) {
 	for _, e := range in.queue {
 		total += e.size()
 	}
-	*required[int32](c, 2) = int32(total)
-	return 0, nil
+	return total, nil
 }
 
 func (in *inotify) ready() events { return readable.when(len(in.queue) > 0) }
 
-func (in *inotify) waiters(events) *kernel.WaitList { return &in.arrived }
-
-func (in *inotify) release(*call) error {
+func (in *inotify) release(*call) {
 	for inode := range in.watches {
 		in.disk.Unwatch(inode, in)
 	}
-	return nil
 }
-
-func sysInotifyInit(c *call) (int, error) { return c.as(sysInotifyInit1) }
 
 func sysInotifyInit1(c *call) (int, error) {
-	flags := c.int(0)
-	if flags&^(unix.IN_CLOEXEC|unix.IN_NONBLOCK) != 0 {
-		return 0, syscall.EINVAL
-	}
-	return c.install(&inotify{
-		description: description{flags: syscall.O_RDONLY | flags&unix.IN_NONBLOCK},
-		disk:        c.disk, watches: map[int64]*watch{}, inodes: map[int]int64{},
-	}, flags&unix.IN_CLOEXEC != 0)
-}
-
-// onInotify serves a call on the descriptor at argument 0.
-func onInotify(serve func(*call, *inotify) (int, error)) handler {
-	return func(c *call) (int, error) {
-		f, err := c.file(0)
-		if err != nil {
-			return 0, err
-		}
-		in, ok := f.(*inotify)
-		if !ok {
-			return 0, syscall.EINVAL
-		}
-		return serve(c, in)
-	}
+	in := &inotify{disk: c.disk, watches: map[int64]*watch{}, inodes: map[int]int64{}}
+	return c.installNew(in, syscall.O_RDONLY, c.int(0))
 }
 
 func sysInotifyAddWatch(c *call, in *inotify) (int, error) {
@@ -168,9 +139,6 @@ func sysInotifyAddWatch(c *call, in *inotify) (int, error) {
 		return 0, syscall.EINVAL
 	}
 	path := simdisk.Path{Name: c.string(1), NoFollow: mask&unix.IN_DONT_FOLLOW != 0}
-	// Looking the path up takes time, in which another task may close the descriptor.
-	c.use(in)
-	defer c.doneWith(in)
 	inode, err := c.startWatching(path, mask&unix.IN_ONLYDIR != 0, in)
 	w := in.watches[inode]
 	switch {

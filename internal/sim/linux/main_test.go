@@ -25,7 +25,7 @@ func (c caller) call(number uintptr, args ...uintptr) (int, syscall.Errno) {
 		n, _, errno := syscall.Syscall6(number, a[0], a[1], a[2], a[3], a[4], a[5])
 		return int(n), errno
 	}
-	n, errno := c.Syscall(number, a[:]...)
+	n, errno := c.Serve(number, &a, Stack{})
 	return int(n), errno
 }
 

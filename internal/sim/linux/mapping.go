@@ -59,7 +59,10 @@ func newAddressSpace() *addressSpace { return &addressSpace{users: 1} }
 // leave releases the files of the mappings, unless another process still has them.
 func (s *addressSpace) leave() {
 	s.users--
-	for i := 0; i < len(s.mappings) && s.users == 0; i++ {
+	if s.users > 0 {
+		return
+	}
+	for i := range s.mappings {
 		s.mappings[i].source.dropPiece()
 		s.mappings[i].source = nil
 	}

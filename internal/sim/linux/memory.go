@@ -64,6 +64,13 @@ func optional[T any](c *call, i int) *T {
 	return (*T)(c.pointer(i))
 }
 
+// setOptional stores a result at argument i, unless that is nil.
+func setOptional[T any](c *call, i int, result T) {
+	if p := optional[T](c, i); p != nil {
+		*p = result
+	}
+}
+
 // required is argument i as a pointer. If it is nil, the call ends with EFAULT.
 func required[T any](c *call, i int) *T {
 	p := optional[T](c, i)
@@ -205,4 +212,14 @@ func (c *call) scatter(vectors []iovec, b []byte) {
 	for i := range vectors {
 		b = b[copy(arrayAt[byte](c, &vectors[i].base, min(vectors[i].length, len(b))), b):]
 	}
+}
+
+// PathAt returns the string that an argument points at, or "" if it is nil. It is for the
+// guard of the real kernel, whose calls no process serves.
+func PathAt(argument uintptr, stack Stack) string {
+	c := &call{args: [6]uintptr{argument}, stack: stack}
+	if c.pointer(0) == nil {
+		return ""
+	}
+	return c.string(0)
 }

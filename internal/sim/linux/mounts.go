@@ -20,8 +20,8 @@ type mount struct {
 	device            uint64
 }
 
-// mounts has each after those that it lies within. The disk claims to be ext4, since
-// programs choose their calls by the type.
+// mounts lists outer mounts before the inner ones. The disk claims to be ext4, since
+// programs choose their calls by the type of the file system.
 var mounts = []mount{
 	{"/dev/sda1", "/", "ext4", unix.EXT4_SUPER_MAGIC, diskDevice},
 	{"proc", "/proc", "proc", unix.PROC_SUPER_MAGIC, 2},
@@ -60,28 +60,21 @@ func mountInfoFile(*Process) string {
 }
 
 func sysStatfsat(c *call) (int, error) {
-	var st syscall.Stat_t
-	if err := c.statAt(0, &st); err != nil {
-		return 0, err
-	}
-	c.describeMountOf(&st, required[syscall.Statfs_t](c, 2))
-	return 0, nil
-}
-
-func sysFstatfs(c *call) (int, error) {
-	var st syscall.Stat_t
-	f, err := c.file(0)
+	st, err := c.statAt(0)
 	if err == nil {
-		err = f.stat(c, &st)
-	}
-	if err == nil {
-		c.describeMountOf(&st, required[syscall.Statfs_t](c, 1))
+		*required[syscall.Statfs_t](c, 2) = c.mountOf(st)
 	}
 	return 0, err
 }
 
-func (p *Process) describeMountOf(st *syscall.Stat_t, out *syscall.Statfs_t) {
-	*out = syscall.Statfs_t{Bsize: pageSize, Frsize: pageSize, Namelen: simdisk.MaxName, Flags: unix.ST_NOATIME}
+func sysFstatfs(c *call, f file) (int, error) {
+	*required[syscall.Statfs_t](c, 1) = c.mountOf(f.stat())
+	return 0, nil
+}
+
+// mountOf describes the file system that a file lies on.
+func (p *Process) mountOf(st syscall.Stat_t) syscall.Statfs_t {
+	out := syscall.Statfs_t{Bsize: pageSize, Frsize: pageSize, Namelen: simdisk.MaxName, Flags: unix.ST_NOATIME}
 	switch i := slices.IndexFunc(mounts, func(m mount) bool { return m.device == st.Dev }); {
 	case i >= 0:
 		out.Type = mounts[i].magic
@@ -97,4 +90,5 @@ func (p *Process) describeMountOf(st *syscall.Stat_t, out *syscall.Statfs_t) {
 		out.Blocks, out.Bfree = simdisk.Capacity/pageSize, uint64(bytes/pageSize)
 		out.Bavail, out.Files, out.Ffree = out.Bfree, simdisk.MaxInodes, uint64(files)
 	}
+	return out
 }

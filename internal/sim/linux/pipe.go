@@ -108,12 +108,11 @@ func (e *pipeEnd) write(_ *call, b []byte) (int, error) {
 	return e.data.Write(b[:min(len(b), e.room())])
 }
 
-func (e *pipeEnd) stat(_ *call, st *syscall.Stat_t) error {
+func (e *pipeEnd) stat() syscall.Stat_t {
 	if e.name != nil {
-		*st = encodeStat(e.name.Stat())
-		return nil
+		return encodeStat(e.name.Stat())
 	}
-	return statOfKind(st, syscall.S_IFIFO|0o600)
+	return statOfKind(syscall.S_IFIFO | 0o600)
 }
 
 func (e *pipeEnd) fcntl(c *call, command int) (int, error) {
@@ -138,12 +137,11 @@ func (e *pipeEnd) fcntl(c *call, command int) (int, error) {
 	return e.capacity, nil
 }
 
-func (e *pipeEnd) ioctl(c *call, request uint32) (int, error) {
+func (e *pipeEnd) ioctl(request uint32) (int, error) {
 	if request != ioctlBytesReadable {
 		return 0, syscall.ENOTTY
 	}
-	*required[int32](c, 2) = int32(e.data.Len())
-	return 0, nil
+	return e.data.Len(), nil
 }
 
 func (e *pipeEnd) ready() (ready events) {
@@ -163,7 +161,7 @@ func (e *pipeEnd) waiters(direction events) *kernel.WaitList {
 	return &e.writers.waiting
 }
 
-func (e *pipeEnd) release(c *call) error {
+func (e *pipeEnd) release(c *call) {
 	for _, side := range e.sides() {
 		side.open--
 	}
@@ -174,15 +172,11 @@ func (e *pipeEnd) release(c *call) error {
 		}
 		e.name.Close()
 	}
-	return nil
 }
 
 // openNamedPipe waits for the other side to be opened, as fifo(7) describes.
 func (c *call) openNamedPipe(d description, name *simdisk.File) (file, error) {
 	inode := name.Peek().Inode
-	if c.namedPipes == nil {
-		c.namedPipes = map[int64]*pipe{}
-	}
 	if c.namedPipes[inode] == nil {
 		c.namedPipes[inode] = &pipe{capacity: defaultPipeSize}
 	}
@@ -199,39 +193,17 @@ func (c *call) openNamedPipe(d description, name *simdisk.File) (file, error) {
 			c.kernel.Wait(e.waiters(readable), "the other end of "+e.kind()+" to be opened")
 		}
 	case e.allows(writable):
-		_ = e.release(c) // Closing a pipe cannot fail.
+		e.release(c)
 		return nil, syscall.ENXIO
 	}
 	return e, nil
 }
 
-func sysPipe(c *call) (int, error) { return 0, c.openPipe(0) }
-
 func sysPipe2(c *call) (int, error) {
-	switch flags := c.int(1); {
-	case flags&syscall.O_DIRECT != 0:
+	if c.int(1)&syscall.O_DIRECT != 0 {
 		return 0, c.unserved("with O_DIRECT")
-	case flags&^(syscall.O_CLOEXEC|syscall.O_NONBLOCK) != 0:
-		return 0, syscall.EINVAL
-	default:
-		return 0, c.openPipe(flags)
 	}
-}
-
-func (c *call) openPipe(flags int) error {
-	fds, p := required[[2]int32](c, 0), &pipe{capacity: defaultPipeSize}
-	end := func(mode int) (int, error) {
-		return c.install(p.newEnd(description{flags: mode | flags&syscall.O_NONBLOCK}), flags&syscall.O_CLOEXEC != 0)
-	}
-	r, err := end(syscall.O_RDONLY)
-	if err != nil {
-		return err
-	}
-	w, err := end(syscall.O_WRONLY)
-	if err != nil {
-		_ = c.closeDescriptor(r) // Closing a pipe cannot fail.
-		return err
-	}
-	*fds = [2]int32{int32(r), int32(w)}
-	return nil
+	p := &pipe{capacity: defaultPipeSize}
+	r, w := p.newEnd(description{flags: syscall.O_RDONLY}), p.newEnd(description{flags: syscall.O_WRONLY})
+	return 0, c.installPair(r, w, c.int(1), required[[2]int32](c, 0))
 }

@@ -50,17 +50,6 @@ type Process struct {
 	addressSpace *addressSpace
 }
 
-// New starts the operating system of b, and returns its first process, with descriptors
-// 0 to 2 open.
-func New(b *world.Boot, platform *Platform, config Config) *Process {
-	s := newSystem(b, platform, config.GoProgram)
-	p := &Process{system: s, proc: b.Proc, pid: s.firstPID(), config: config, executable: s.goProgram, addressSpace: newAddressSpace()}
-	p.group, p.session, s.lastID, s.processes = p.pid, p.pid, p.pid, []*Process{p}
-	p.openStandardFiles()
-	p.attributes.started = p.clock.Monotonic()
-	return p
-}
-
 // Config is how its present program was started.
 func (p *Process) Config() Config { return p.config }
 
@@ -80,17 +69,6 @@ type call struct {
 	badAddress bool   // the handler is being unwound, to answer EFAULT
 	scratch    []byte // see buffer
 	nextIdle   *call
-}
-
-// Syscall makes a system call from a task of p, with no need for native mode.
-// As with syscall.Syscall, a pointer must be converted to uintptr in the call
-// expression itself.
-//
-//go:uintptrescapes
-func (p *Process) Syscall(number uintptr, args ...uintptr) (uintptr, syscall.Errno) {
-	var all [6]uintptr
-	copy(all[:], args)
-	return p.Serve(number, &all, Stack{})
 }
 
 // Serve makes a system call whose arguments may point into the given stack.
@@ -140,11 +118,14 @@ func (c *call) errnoOf(err error) syscall.Errno {
 	return errno
 }
 
-func (c *call) name() string {
-	if c.number < uintptr(len(names)) && names[c.number] != "" {
-		return names[c.number]
+func (c *call) name() string { return CallName(c.number) }
+
+// CallName returns the name of a system call, as in its manual page.
+func CallName(number uintptr) string {
+	if number < uintptr(len(names)) && names[number] != "" {
+		return names[number]
 	}
-	return fmt.Sprintf("number %d", c.number)
+	return fmt.Sprintf("number %d", number)
 }
 
 // unserved fails the run, and does not return. If only some uses of the call are

@@ -63,3 +63,26 @@ func TestWriteDoesNotAllocate(t *testing.T) {
 		assert.NotNil(t, &b)
 	}).Failure)
 }
+
+func TestACallThatFaultsDoesNotKeepItsFileOpen(t *testing.T) {
+	onBoth(t, func(t *testing.T, c caller) {
+		name := append([]byte(t.TempDir()), 0)
+		if c.Process != nil {
+			name = []byte("/\x00")
+		}
+		open := func() uintptr {
+			fd, errno := c.call(syscall.SYS_OPENAT, workingDir, uintptr(unsafe.Pointer(&name[0])), syscall.O_RDONLY)
+			require.Zero(t, errno)
+			return uintptr(fd)
+		}
+		first, second := open(), open()
+		defer c.call(syscall.SYS_CLOSE, second) //nolint:errcheck // It is open.
+		_, errno := c.call(syscall.SYS_FLOCK, first, syscall.LOCK_EX)
+		require.Zero(t, errno)
+		_, errno = c.call(syscall.SYS_GETDENTS64, first, 0, 4096)
+		require.Equal(t, syscall.EFAULT, errno)
+		_, _ = c.call(syscall.SYS_CLOSE, first)
+		_, errno = c.call(syscall.SYS_FLOCK, second, syscall.LOCK_EX|syscall.LOCK_NB)
+		assert.Zero(t, errno)
+	})
+}

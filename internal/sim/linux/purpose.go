@@ -2,12 +2,7 @@
 
 package linux
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/dst/dst/internal/sim/kernel"
-)
+import "github.com/dst/dst/internal/sim/kernel"
 
 // Purpose is a system call, and what kind of place it makes for aiming faults.
 type Purpose struct {
@@ -15,8 +10,8 @@ type Purpose struct {
 	Kind   kernel.PlaceKind
 }
 
-// Name is that of the call.
-func (p Purpose) Name() string { return (&call{number: uintptr(p.number)}).name() }
+// Name is the name of the system call.
+func (p Purpose) Name() string { return CallName(uintptr(p.number)) }
 
 // writes and changesDisk are indexed by a call's number. A write changes the disk only
 // if its descriptor is a file's.
@@ -27,10 +22,8 @@ var (
 )
 
 func callSet(list string) (set [len(names)]bool) {
-	for name := range strings.FieldsSeq(list) {
-		if number := slices.Index(names[:], name); number >= 0 {
-			set[number] = true
-		}
+	for _, number := range numbersOf(list) {
+		set[number] = true
 	}
 	return set
 }

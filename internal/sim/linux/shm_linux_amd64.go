@@ -5,13 +5,11 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/dst/dst/internal/sim/simdisk"
 )
 
 // segment is System V shared memory. Its ID is minus its object.
 type segment struct {
-	memory simdisk.Mirror
+	memory *memfd
 	object int64
 	info   unix.SysvShmDesc
 	// removed says that it goes once nothing has it attached.
@@ -70,7 +68,7 @@ func sysShmget(c *call) (int, error) {
 		c.boot.Proc.OnKill(c.closeSegments)
 	}
 	u := c.config.User
-	g = &segment{memory: memory, object: c.newObject(), info: unix.SysvShmDesc{
+	g = &segment{memory: memory.(*memfd), object: c.newObject(), info: unix.SysvShmDesc{
 		Perm: unix.SysvIpcPerm{Key: key, Uid: u.UID, Gid: u.GID, Cuid: u.UID, Cgid: u.GID, Mode: uint32(flags & 0o777)}, Segsz: size, Cpid: int32(c.pid),
 	}}
 	c.segments = append(c.segments, g)
@@ -95,7 +93,7 @@ func sysShmat(c *call, t *thread) (int, error) {
 	if c.args[1] != 0 {
 		args[3] |= unix.MAP_FIXED_NOREPLACE
 	}
-	return t.mapReally(mapping{shared: true, object: g.object}, g.memory.(*memfd).path(), args)
+	return t.mapReally(mapping{shared: true, object: g.object}, g.memory.path(), args)
 }
 
 func sysShmdt(c *call, t *thread) (int, error) {

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/ptrace"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 // This file delivers signals to an executable. The simulator keeps the actions and the
@@ -29,12 +29,13 @@ type signalState struct {
 // signalQueue holds at most one of each signal.
 type signalQueue struct {
 	set   uint64
-	infos []signalInfo
+	infos [lastSignal + 1]signalInfo // by signal, for those in set
 }
 
 func (q *signalQueue) add(info signalInfo) {
 	if q.set&setOf(info.signal) == 0 {
-		q.set, q.infos = q.set|setOf(info.signal), append(q.infos, info)
+		q.set |= setOf(info.signal)
+		q.infos[info.signal] = info
 	}
 }
 
@@ -44,10 +45,8 @@ func (q *signalQueue) take(set uint64) (info signalInfo, found bool) {
 		return info, false
 	}
 	signal := lowest(q.set & set)
-	i := slices.IndexFunc(q.infos, func(info signalInfo) bool { return info.signal == signal })
-	info = q.infos[i]
-	q.set, q.infos = q.set&^setOf(signal), slices.Delete(q.infos, i, i+1)
-	return info, true
+	q.set &^= setOf(signal)
+	return q.infos[signal], true
 }
 
 func lowest(set uint64) syscall.Signal { return syscall.Signal(bits.TrailingZeros64(set) + 1) }
@@ -60,24 +59,17 @@ func (s *signalState) ignores(signal syscall.Signal) bool {
 	return handler == ptrace.IgnoreHandler || handler == ptrace.DefaultHandler && harmlessSignals&setOf(signal) != 0
 }
 
-func (s *signalState) explicitlyIgnored() (set uint64) {
-	for signal, action := range s.actions {
-		if action.Handler == ptrace.IgnoreHandler {
-			set |= setOf(syscall.Signal(signal))
-		}
-	}
-	return set
-}
-
-// acrossExec forgets the handlers, which were the old program's.
-func (s *signalState) acrossExec() (next signalState) {
+// acrossExec returns the state that a new program inherits, and the set of signals that it
+// is to ignore. The handlers are forgotten, since they were the old program's code.
+func (s *signalState) acrossExec() (next signalState, ignored uint64) {
 	for signal, action := range s.actions {
 		if action.Handler == ptrace.IgnoreHandler {
 			next.actions[signal].Handler = ptrace.IgnoreHandler
+			ignored |= setOf(syscall.Signal(signal))
 		}
 	}
 	next.pending = s.pending
-	return next
+	return next, ignored
 }
 
 func (m *image) reapsChildren() bool {
@@ -198,8 +190,6 @@ func (t *thread) crash(signal syscall.Signal) {
 	t.really(func() { place = t.real.Place() })
 	what := fmt.Sprintf("%s died of %s at %s", c.executable, unix.SignalName(signal), place)
 	if !c.boot.Proc.OnPanic(what) {
-		const shown = 10
-		lines := c.boot.Host.Output.Lines()
-		c.kernel.FailAt(kernel.PropertyPanic, strings.Join(append([]string{what}, lines[max(0, len(lines)-shown):]...), "\n"), place)
+		c.kernel.FailAt(kernel.PropertyPanic, what+world.LastOutput(c.boot.Host.Output.Lines()), place)
 	}
 }

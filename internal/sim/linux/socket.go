@@ -60,16 +60,14 @@ func (*socketBase) takeError() syscall.Errno { return 0 }
 
 func (*socketBase) listening() bool { return false }
 
-func (*socketBase) stat(_ *call, st *syscall.Stat_t) error {
-	return statOfKind(st, syscall.S_IFSOCK|0o777)
-}
+func (*socketBase) stat() syscall.Stat_t { return statOfKind(syscall.S_IFSOCK | 0o777) }
 
 func (s *socketBase) isStream() bool { return s.style == syscall.SOCK_STREAM }
 
 // child is the base of a connection that the listener s accepts.
 func (s *socketBase) child() socketBase {
 	return socketBase{
-		description: description{flags: syscall.O_RDWR, readTimeout: s.readTimeout, writeTimeout: s.writeTimeout},
+		description: description{readTimeout: s.readTimeout, writeTimeout: s.writeTimeout},
 		family:      s.family, style: s.style, protocol: s.protocol,
 		options: append([]optionValue(nil), s.options...), linger: s.linger,
 	}
@@ -87,21 +85,8 @@ func (c *call) readSocket(s socket, b []byte) (int, error) {
 
 func (c *call) dropAll(files []file) {
 	for _, f := range files {
-		_ = c.drop(f) // Only close reports what releasing a file meets.
+		c.drop(f)
 	}
-}
-
-// queueSize answers the two requests of ioctl that ask for one.
-func (c *call) queueSize(request uint32, in, out func() int) (int, error) {
-	switch request {
-	case ioctlBytesReadable:
-		*required[int32](c, 2) = int32(in())
-	case syscall.TIOCOUTQ:
-		*required[int32](c, 2) = int32(out())
-	default:
-		return 0, syscall.ENOTTY
-	}
-	return 0, nil
 }
 
 func errorOf(errno syscall.Errno) error {

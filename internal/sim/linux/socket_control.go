@@ -110,7 +110,7 @@ func (c *call) putControl(s socket, m message, h *msghdr, flags int) {
 	}
 }
 
-// credentials is a struct ucred for the host's one process, which runs as root.
+// credentials is the struct ucred of the process.
 func (p *Process) credentials() []byte {
 	return encode(syscall.Ucred{Pid: int32(p.pid), Uid: p.config.User.UID, Gid: p.config.User.GID})
 }

@@ -103,10 +103,11 @@ func (s *inetSocket) shutdown(read, write bool) error { return errorOf(s.net.Shu
 func (s *inetSocket) localAddress() sockaddr { return inetAddress(s.family, s.net.Local()) }
 
 func (s *inetSocket) peerAddress() (sockaddr, error) {
+	peer := inetAddress(s.family, s.net.Remote())
 	if !s.net.Connected() {
-		return inetAddress(s.family, s.net.Remote()), syscall.ENOTCONN
+		return peer, syscall.ENOTCONN
 	}
-	return inetAddress(s.family, s.net.Remote()), nil
+	return peer, nil
 }
 
 func (s *inetSocket) send(_ *call, b []byte, to sockaddr, _ []file) (int, error) {
@@ -160,11 +161,16 @@ func (s *inetSocket) takeError() syscall.Errno { return s.net.TakeError() }
 
 func (s *inetSocket) listening() bool { return s.net.Listening() }
 
-func (s *inetSocket) ioctl(c *call, request uint32) (int, error) {
-	if s.listening() && (request == ioctlBytesReadable || request == syscall.TIOCOUTQ) {
+func (s *inetSocket) ioctl(request uint32) (int, error) {
+	switch {
+	case request != ioctlBytesReadable && request != syscall.TIOCOUTQ:
+		return 0, syscall.ENOTTY
+	case s.listening():
 		return 0, syscall.EINVAL
+	case request == syscall.TIOCOUTQ:
+		return s.net.Unacknowledged(), nil
 	}
-	return c.queueSize(request, s.net.Unread, s.net.Unacknowledged)
+	return s.net.Unread(), nil
 }
 
 func (s *inetSocket) ready() events {
@@ -184,14 +190,13 @@ func (s *inetSocket) waiters(direction events) *kernel.WaitList {
 const lingerCheck = time.Millisecond
 
 // release waits as SO_LINGER asks, which Linux does even for a non-blocking socket.
-func (s *inetSocket) release(c *call) error {
+func (s *inetSocket) release(c *call) {
 	s.net.Close()
 	if s.linger.Onoff == 0 || c.ended {
-		return nil
+		return
 	}
 	until := c.kernel.After(seconds(s.linger.Linger))
 	for pause := lingerCheck; c.kernel.Now() < until && s.net.Unacknowledged() > 0; pause = min(2*pause, time.Second) {
 		c.kernel.ParkUntil("a closed socket's data to be acknowledged", min(until, c.kernel.After(pause)))
 	}
-	return nil
 }

@@ -245,7 +245,7 @@ func (s *unixSocket) shutdown(read, write bool) error {
 
 // release closes the socket. A peer gets ECONNRESET if its data was left unread, or if its
 // connection was never accepted.
-func (s *unixSocket) release(c *call) error {
+func (s *unixSocket) release(c *call) {
 	s.released = true
 	if s.space.bound[s.name] == s {
 		delete(s.space.bound, s.name)
@@ -255,11 +255,11 @@ func (s *unixSocket) release(c *call) error {
 	}
 	for _, unaccepted := range s.pending {
 		unaccepted.peer.errno = syscall.ECONNRESET
-		_ = unaccepted.release(c)
+		unaccepted.release(c)
 	}
 	s.pending = nil
 	s.discardQueue(c)
-	return s.shutdown(true, true)
+	_ = s.shutdown(true, true) // That of a Unix socket cannot fail.
 }
 
 // turnAway refuses a sender because the queue of s is full, and remembers it for recall.

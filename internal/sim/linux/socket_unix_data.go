@@ -186,15 +186,18 @@ func (s *unixSocket) read(c *call, b []byte) (int, error) { return c.readSocket(
 
 func (s *unixSocket) write(c *call, b []byte) (int, error) { return s.send(c, b, sockaddr{}, nil) }
 
-func (s *unixSocket) ioctl(c *call, request uint32) (int, error) {
-	if s.isListener && request == ioctlBytesReadable {
+func (s *unixSocket) ioctl(request uint32) (int, error) {
+	switch {
+	case request == syscall.TIOCOUTQ:
+		return s.owed, nil
+	case request != ioctlBytesReadable:
+		return 0, syscall.ENOTTY
+	case s.isListener:
 		return 0, syscall.EINVAL
+	case s.isDatagram() && len(s.queue) > 0:
+		return len(s.queue[0].data), nil
 	}
-	unread := s.unread
-	if s.isDatagram() && len(s.queue) > 0 {
-		unread = len(s.queue[0].data)
-	}
-	return c.queueSize(request, func() int { return unread }, func() int { return s.owed })
+	return s.unread, nil
 }
 
 func (s *unixSocket) ready() events {

@@ -10,15 +10,6 @@ import (
 
 // The calls in this file apply to every kind of file.
 
-// fileFor returns the file at argument i, if it was opened for that direction.
-func (c *call) fileFor(i int, direction events) (file, error) {
-	f, err := c.file(i)
-	if err == nil && !f.common().allows(direction) {
-		return nil, syscall.EBADF
-	}
-	return f, err
-}
-
 func (c *call) readFrom(f file, b []byte) (int, error) {
 	if s := nonblockingTCP(f); s != nil && len(b) > 0 {
 		return resultOf(s.Receive(b, false))
@@ -46,47 +37,34 @@ func (c *call) writeTo(f file, b []byte) (int, error) {
 	return 0, err
 }
 
-func sysRead(c *call) (int, error) {
-	f, err := c.fileFor(0, readable)
-	if err != nil {
-		return 0, err
-	}
-	return c.readFrom(f, c.output(1))
+func sysRead(c *call, f file) (int, error) { return c.readFrom(f, c.output(1)) }
+
+func sysWrite(c *call, f file) (int, error) { return c.writeTo(f, c.bytes(1)) }
+
+func sysReadv(c *call, f file) (int, error) {
+	return c.readVectors(f, func(b []byte) (int, error) { return c.readFrom(f, b) })
 }
 
-func sysWrite(c *call) (int, error) {
-	f, err := c.fileFor(0, writable)
-	if err != nil {
-		return 0, err
-	}
-	return c.writeTo(f, c.bytes(1))
-}
-
-func sysReadv(c *call) (int, error) {
-	f, err := c.fileFor(0, readable)
-	if err != nil {
-		return 0, err
-	}
+// readVectors calls read once, and spreads what that has read of f over the vectors at
+// argument 1.
+func (c *call) readVectors(f file, read func([]byte) (int, error)) (int, error) {
 	vectors, err := c.vectors(1)
 	if err != nil {
 		return 0, err
 	}
 	b := c.bufferFor(vectors)
-	n, err := c.readFrom(f, b)
-	if onDisk, ok := f.(*diskFile); ok && n == 0 && err == nil {
-		onDisk.file.NotifyRead()
-	}
-	if err == nil {
-		c.scatter(vectors, b[:n])
-	}
-	return n, err
-}
-
-func sysWritev(c *call) (int, error) {
-	f, err := c.fileFor(0, writable)
+	n, err := read(b)
 	if err != nil {
 		return 0, err
 	}
+	if onDisk, ok := f.(*diskFile); ok && n == 0 {
+		onDisk.file.NotifyRead()
+	}
+	c.scatter(vectors, b[:n])
+	return n, nil
+}
+
+func sysWritev(c *call, f file) (int, error) {
 	vectors, err := c.vectors(1)
 	if err != nil {
 		return 0, err
@@ -94,42 +72,47 @@ func sysWritev(c *call) (int, error) {
 	return c.writeTo(f, c.gather(vectors))
 }
 
-func sysClose(c *call) (int, error) { return 0, c.closeDescriptor(c.int(0)) }
-
-func sysFstat(c *call) (int, error) {
-	f, err := c.file(0)
-	if err != nil {
-		return 0, err
+func sysClose(c *call) (int, error) {
+	if !c.Has(c.int(0)) {
+		return 0, syscall.EBADF
 	}
-	return 0, f.stat(c, required[syscall.Stat_t](c, 1))
+	c.closeDescriptor(c.int(0))
+	return 0, nil
 }
 
-func sysDup(c *call) (int, error) {
-	f, err := c.file(0)
-	if err != nil {
-		return 0, err
+func sysCloseRange(c *call) (int, error) {
+	first, last, flags := int(uint32(c.args[0])), int(uint32(c.args[1])), c.int(2)
+	if first > last || flags&^(unix.CLOSE_RANGE_CLOEXEC|unix.CLOSE_RANGE_UNSHARE) != 0 {
+		return 0, syscall.EINVAL
 	}
-	return c.install(f, false)
+	c.closeDescriptors(func(fd int, d *descriptor) bool {
+		within := first <= fd && fd <= last
+		d.closeOnExec = d.closeOnExec || within
+		return within && flags&unix.CLOSE_RANGE_CLOEXEC == 0
+	})
+	return 0, nil
 }
 
-func sysDup2(c *call) (int, error) {
+func sysFstat(c *call, f file) (int, error) {
+	*required[syscall.Stat_t](c, 1) = f.stat()
+	return 0, nil
+}
+
+func sysDup(c *call, f file) (int, error) { return c.install(f, false) }
+
+func sysDup2(c *call, _ file) (int, error) {
 	if c.int(0) == c.int(1) {
-		_, err := c.file(0)
-		return c.int(1), err
+		return c.int(1), nil
 	}
-	return c.duplicateOnto(c.int(1), false)
+	return c.as(sysDup3, c.args[:2]...)
 }
 
 func sysDup3(c *call) (int, error) {
-	if c.int(0) == c.int(1) || c.int(2)&^syscall.O_CLOEXEC != 0 {
-		return 0, syscall.EINVAL
-	}
-	return c.duplicateOnto(c.int(1), c.int(2) != 0)
-}
-
-func (c *call) duplicateOnto(fd int, closeOnExec bool) (int, error) {
+	fd, flags := c.int(1), c.int(2)
 	f, err := c.file(0)
 	switch {
+	case fd == c.int(0) || flags&^syscall.O_CLOEXEC != 0:
+		return 0, syscall.EINVAL
 	case err != nil:
 		return 0, err
 	case c.traced == nil && c.descriptors.low <= fd && fd < FirstDescriptor:
@@ -139,10 +122,10 @@ func (c *call) duplicateOnto(fd int, closeOnExec bool) (int, error) {
 	}
 	c.use(f)
 	// Closing may take time, in which another task can be given the number.
-	for c.descriptors.find(fd) != nil {
-		_ = c.closeDescriptor(fd) // dup2 is defined to lose this error.
+	for c.Has(fd) {
+		c.closeDescriptor(fd)
 	}
-	c.installAt(fd, f, closeOnExec)
+	c.installAt(fd, f, flags != 0)
 	c.doneWith(f)
 	return fd, nil
 }
@@ -150,11 +133,7 @@ func (c *call) duplicateOnto(fd int, closeOnExec bool) (int, error) {
 // changeableFlags are those that F_SETFL sets.
 const changeableFlags = syscall.O_APPEND | syscall.O_NONBLOCK | syscall.O_DIRECT | syscall.O_NOATIME
 
-func sysFcntl(c *call) (int, error) {
-	f, err := c.file(0)
-	if err != nil {
-		return 0, err
-	}
+func sysFcntl(c *call, f file) (int, error) {
 	d, arg := f.common(), c.int(2)
 	switch command := c.int(1); command {
 	case syscall.F_DUPFD, syscall.F_DUPFD_CLOEXEC:
@@ -186,11 +165,7 @@ const (
 	ioctlBytesReadable = unix.TIOCINQ
 )
 
-func sysIoctl(c *call) (int, error) {
-	f, err := c.file(0)
-	if err != nil {
-		return 0, err
-	}
+func sysIoctl(c *call, f file) (int, error) {
 	switch request := uint32(c.args[1]); request {
 	case ioctlNonblocking:
 		d, on := f.common(), *required[int32](c, 2) != 0
@@ -201,7 +176,11 @@ func sysIoctl(c *call) (int, error) {
 	case ioctlKeepOnExec, ioctlCloseOnExec:
 		c.descriptors.find(c.int(0)).closeOnExec = request == ioctlCloseOnExec
 	default:
-		return f.ioctl(c, request)
+		n, err := f.ioctl(request)
+		if err != nil {
+			return 0, err
+		}
+		*required[int32](c, 2) = int32(n)
 	}
 	return 0, nil
 }

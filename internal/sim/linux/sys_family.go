@@ -6,6 +6,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/dst/dst/internal/sim/kernel"
 )
 
 // The calls in this file wait for children, and arrange processes in groups.
@@ -28,9 +30,9 @@ func (c *call) awaitChild(which, options int) (found *Process, err error) {
 		}
 		return candidates == 0 || options&unix.WNOHANG != 0
 	}
-	switch err := c.awaitList(&c.childChanged, look); {
+	switch _, err := c.await(kernel.Never, look, func() { c.kernel.Join(&c.childChanged) }); {
 	case err != nil:
-		return nil, err
+		return nil, errRestart
 	case candidates == 0:
 		return nil, syscall.ECHILD
 	case found != nil && options&unix.WNOWAIT == 0:
@@ -62,12 +64,8 @@ func sysWait4(c *call) (int, error) {
 	if child == nil {
 		return 0, err
 	}
-	if status := optional[syscall.WaitStatus](c, 1); status != nil {
-		*status = child.news
-	}
-	if usage := optional[unix.Rusage](c, 3); usage != nil {
-		*usage = unix.Rusage{}
-	}
+	setOptional(c, 1, child.news)
+	setOptional(c, 3, unix.Rusage{})
 	return child.pid, nil
 }
 
@@ -83,10 +81,10 @@ func sysWaitid(c *call) (int, error) {
 		return 0, syscall.EINVAL
 	}
 	child, err := c.awaitChild(which, c.int(3))
-	if out := optional[siginfo](c, 2); out != nil && child != nil {
-		*out = child.childInfo().encode()
-	} else if out != nil && err == nil {
-		*out = siginfo{}
+	if child != nil {
+		setOptional(c, 2, child.childInfo().encode())
+	} else if err == nil {
+		setOptional(c, 2, siginfo{})
 	}
 	return 0, err
 }
@@ -101,19 +99,6 @@ func (p *Process) parentID() int {
 		return parentPID
 	}
 	return initPID
-}
-
-// onProcess serves a call on the process whose pid is argument 0, or on the caller.
-func onProcess(serve func(*call, *Process) (int, error)) handler {
-	return func(c *call) (int, error) {
-		if c.int(0) == 0 {
-			return serve(c, c.Process)
-		}
-		if p := c.find(c.int(0)); p != nil {
-			return serve(c, p)
-		}
-		return 0, syscall.ESRCH
-	}
 }
 
 func sysGetpgrp(c *call) (int, error) { return c.group, nil }

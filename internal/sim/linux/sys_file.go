@@ -15,74 +15,39 @@ import (
 
 // The calls in this file work on the contents of files on the disk.
 
-// onDisk serves a call on the descriptor at argument 0. A pipe or a socket gets the error.
-func onDisk(otherwise error, serve func(*call, *diskFile) (int, error)) handler {
-	return func(c *call) (int, error) {
-		f, err := c.diskFile(0, otherwise)
-		if f == nil {
-			return 0, err
-		}
-		return c.holding(f, func() (int, error) { return serve(c, f) })
-	}
-}
-
-func sysLseek(c *call, f *diskFile) (int, error) {
-	offset, err := f.file.Lseek(c.long(1), c.int(2))
+func sysLseek(c *call, f seekable) (int, error) {
+	offset, err := f.seek(c.long(1), c.int(2))
 	return int(offset), err
 }
 
-func sysPread(c *call, f *diskFile) (int, error) {
-	if c.long(3) < 0 {
-		return 0, syscall.EINVAL
-	}
-	return f.readAt(c, c.output(1), c.long(3))
-}
+func sysPread(c *call, f seekable) (int, error) { return f.readAt(c, c.output(1), c.long(3)) }
 
-func sysPwrite(c *call, f *diskFile) (int, error) {
-	if c.long(3) < 0 {
-		return 0, syscall.EINVAL
-	}
-	return f.writeAt(c, c.bytes(1), c.long(3))
-}
+func sysPwrite(c *call, f *diskFile) (int, error) { return f.writeAt(c.bytes(1), c.long(3), f.flags) }
 
-// withoutFlags makes preadv or pwritev from its second version.
-func withoutFlags(serve func(*call, *diskFile) (int, error)) func(*call, *diskFile) (int, error) {
-	return func(c *call, f *diskFile) (int, error) {
-		if c.long(3) < 0 {
-			return 0, syscall.EINVAL
-		}
-		c.args[5] = 0
-		return serve(c, f)
-	}
-}
-
-func (c *call) positionedVectors() ([]iovec, error) {
+// checkOffsetAndFlags checks those arguments of preadv2 and pwritev2.
+func (c *call) checkOffsetAndFlags() error {
 	const known = unix.RWF_HIPRI | unix.RWF_DSYNC | unix.RWF_SYNC | unix.RWF_APPEND
 	switch {
 	case c.long(3) < simdisk.AtOffset:
-		return nil, syscall.EINVAL
+		return syscall.EINVAL
 	case c.int(5)&^known != 0:
-		return nil, syscall.EOPNOTSUPP
+		return syscall.EOPNOTSUPP
 	}
-	return c.vectors(1)
+	return nil
 }
 
 func sysPreadv2(c *call, f *diskFile) (int, error) {
-	vectors, err := c.positionedVectors()
-	if err != nil {
+	if err := c.checkOffsetAndFlags(); err != nil {
 		return 0, err
 	}
-	b := c.bufferFor(vectors)
-	n, err := f.readAt(c, b, c.long(3))
-	if n == 0 && err == nil {
-		f.file.NotifyRead()
-	}
-	c.scatter(vectors, b[:n])
-	return n, err
+	return c.readVectors(f, func(b []byte) (int, error) { return f.readAt(c, b, c.long(3)) })
 }
 
 func sysPwritev2(c *call, f *diskFile) (int, error) {
-	vectors, err := c.positionedVectors()
+	if err := c.checkOffsetAndFlags(); err != nil {
+		return 0, err
+	}
+	vectors, err := c.vectors(1)
 	if err != nil {
 		return 0, err
 	}
@@ -92,10 +57,10 @@ func sysPwritev2(c *call, f *diskFile) (int, error) {
 			flags |= same[1]
 		}
 	}
-	return f.writeWith(flags, c.gather(vectors), c.long(3))
+	return f.writeAt(c.gather(vectors), c.long(3), flags)
 }
 
-func sysFtruncate(c *call, f *diskFile) (int, error) { return 0, f.file.Truncate(c.long(1)) }
+func sysFtruncate(c *call, f truncatable) (int, error) { return 0, f.truncate(c.long(1)) }
 
 func sysTruncateat(c *call) (int, error) {
 	return c.onPath(0, 0, func(path simdisk.Path) error { return c.files().Truncate(path, c.long(2)) })
@@ -127,8 +92,8 @@ func sysSync(c *call) (int, error) { return 0, c.files().Sync() }
 
 func sysSyncfs(c *call, _ *diskFile) (int, error) { return sysSync(c) }
 
-// sysSyncFileRange makes nothing durable. Linux's writes no metadata and does not
-// flush the disk's own cache, so it promises nothing either.
+// sysSyncFileRange makes nothing durable. On Linux the call writes no metadata and does not
+// flush the disk's own cache, so it promises nothing there either.
 func sysSyncFileRange(c *call, _ *diskFile) (int, error) {
 	const known = unix.SYNC_FILE_RANGE_WAIT_BEFORE | unix.SYNC_FILE_RANGE_WRITE | unix.SYNC_FILE_RANGE_WAIT_AFTER
 	if offset, length := c.long(1), c.long(2); c.int(3)&^known != 0 || offset|length|(offset+length) < 0 {
@@ -159,9 +124,9 @@ func sysReadahead(_ *call, f *diskFile) (int, error) {
 	return 0, nil
 }
 
-// sysCopyFileRange copies a piece, as it may. The caller asks again for the rest.
+// sysCopyFileRange copies only a piece, as Linux may. The caller asks again for the rest.
 func sysCopyFileRange(c *call, from *diskFile) (int, error) {
-	to, err := c.diskFile(2, syscall.EINVAL)
+	to, _, err := fileOf[*diskFile](c, 2, syscall.EINVAL)
 	if err != nil {
 		return 0, err
 	}
@@ -177,53 +142,56 @@ func sysCopyFileRange(c *call, from *diskFile) (int, error) {
 	case in < 0 || out < 0, source.Inode == to.file.Peek().Inode && out < in+length && in < out+length:
 		return 0, syscall.EINVAL
 	}
-	n, err := c.holding(to, func() (int, error) {
-		b := c.buffer(int(min(length, maxScratch)))
-		n, err := from.file.Read(b, in)
-		if n == 0 {
-			return 0, err
-		}
-		return to.writeWith(to.flags, b[:n], out)
-	})
+	c.use(to)
+	defer c.doneWith(to)
+	b := c.buffer(int(min(length, maxScratch)))
+	n, err := from.file.Read(b, in)
+	if n > 0 {
+		n, err = to.writeAt(b[:n], out, to.flags)
+	}
 	c.advance(from, 1, in+int64(n))
 	c.advance(to, 3, out+int64(n))
 	return n, err
 }
 
-// putEntry writes a directory's entry at the start of b, and returns its length, or
-// 0 if it does not fit. The old getdents has the type last, and not before the name.
-func putEntry(b []byte, inode uint64, next int64, mode uint32, name string, typeLast bool) int {
+// entryList is the result of getdents, as it is built.
+type entryList struct {
+	bytes []byte
+	room  int
+	full  bool
+	// typeLast is for the old getdents, which has an entry's type at its end, and not before
+	// its name.
+	typeLast bool
+}
+
+// put adds an entry, if it fits. Next is the directory's offset after it.
+func (l *entryList) put(inode uint64, next int64, mode uint32, name string) bool {
 	const header, alignment, typeShift = 18, 8, 12
 	length := (header + len(name) + 2 + alignment - 1) &^ (alignment - 1)
-	if length > len(b) {
-		return 0
+	l.full = len(l.bytes)+length > l.room
+	if l.full {
+		return false
 	}
-	clear(b[:length])
+	l.bytes = append(l.bytes, make([]byte, length)...)
+	b := l.bytes[len(l.bytes)-length:]
 	binary.NativeEndian.PutUint64(b, inode)
 	binary.NativeEndian.PutUint64(b[8:], uint64(next))
 	binary.NativeEndian.PutUint16(b[16:], uint16(length))
 	typeAt, nameAt := header, header+1
-	if typeLast {
+	if l.typeLast {
 		typeAt, nameAt = length-1, header
 	}
 	b[typeAt] = byte(mode >> typeShift)
 	copy(b[nameAt:], name)
-	return length
+	return true
 }
 
-func sysGetdents64(c *call, f *diskFile) (int, error) { return f.readDir(c.output(1), false) }
-
-func sysGetdents(c *call, f *diskFile) (int, error) { return f.readDir(c.output(1), true) }
-
-func (f *diskFile) readDir(b []byte, typeLast bool) (int, error) {
-	n, full := 0, false
-	err := f.file.ReadDir(func(e simdisk.Entry, next int64) bool {
-		length := putEntry(b[n:], uint64(e.Inode), next, encodeMode(e.Type), e.Name, typeLast)
-		n, full = n+length, length == 0
-		return !full
-	})
-	if n == 0 && full {
+func sysGetdents(c *call, f seekable) (int, error) {
+	out := c.output(1)
+	list := &entryList{room: len(out), typeLast: c.number != unix.SYS_GETDENTS64}
+	err := f.readDir(c, list)
+	if list.full && list.bytes == nil {
 		return 0, syscall.EINVAL
 	}
-	return n, err
+	return copy(out, list.bytes), err
 }

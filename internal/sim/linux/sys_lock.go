@@ -43,10 +43,9 @@ func (f *diskFile) lockRange(c *call, command int, arg *syscall.Flock_t) error {
 	case l.PID == 0 && arg.Pid != 0, command == unix.F_GETLK && l.Type == simdisk.Unlocked:
 		return syscall.EINVAL
 	case command != unix.F_GETLK && command != unix.F_OFD_GETLK:
-		_, err := c.holding(f, func() (int, error) {
-			return 0, f.file.LockRange(l, command == unix.F_SETLKW || command == unix.F_OFD_SETLKW)
-		})
-		return err
+		c.use(f)
+		defer c.doneWith(f)
+		return f.file.LockRange(l, command == unix.F_SETLKW || command == unix.F_OFD_SETLKW)
 	}
 	l = f.file.Conflict(l)
 	arg.Type = rangeTypes[l.Type]

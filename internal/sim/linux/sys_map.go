@@ -38,7 +38,7 @@ func (c *call) newMapping() (m mapping, f *diskFile, err error) {
 		return m, nil, syscall.EINVAL
 	}
 	if flags&syscall.MAP_ANON == 0 && !c.isZeroDevice(c.int(4)) {
-		f, err = c.diskFile(4, syscall.ENODEV)
+		f, _, err = fileOf[*diskFile](c, 4, syscall.ENODEV)
 	}
 	switch {
 	case err != nil:
@@ -53,8 +53,8 @@ func (c *call) newMapping() (m mapping, f *diskFile, err error) {
 }
 
 func (c *call) isZeroDevice(fd int) bool {
-	d := c.descriptors.find(fd)
-	return d != nil && d.file.kind() == "/dev/zero"
+	d, ok := c.descriptors.fileAt(fd).(*device)
+	return ok && d.path == "/dev/zero"
 }
 
 func sysMmap(c *call) (int, error) {
@@ -108,7 +108,7 @@ func (c *call) mapFile(m *mapping, f *diskFile, protection uintptr) error {
 	if err := f.file.Map(c.newMemfd); err != nil {
 		return c.lacksMemory(c.args[1], err)
 	}
-	m.source = (&mappedFile{File: f.file, mayWrite: f.allows(writable)})
+	m.source = &mappedFile{File: f.file, mayWrite: f.allows(writable)}
 	if stores {
 		f.file.ExpectStores()
 	}

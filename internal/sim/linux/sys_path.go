@@ -24,7 +24,8 @@ func (c *call) path(i, flags int) (simdisk.Path, error) {
 	if rest, ok := strings.CutPrefix(path.Name, "/proc/self/fd/"); ok {
 		// This is how programs name a file that they have only a descriptor of.
 		number, rest, _ := strings.Cut(rest, "/")
-		if n, err := strconv.Atoi(number); err == nil && (rest != "" || !path.NoFollow) && c.isOnDisk(n) {
+		n, err := strconv.Atoi(number)
+		if _, onDisk := c.descriptors.fileAt(n).(*diskFile); err == nil && onDisk && (rest != "" || !path.NoFollow) {
 			fd, path.Name, path.MayBeEmpty = n, rest, true
 		}
 	}
@@ -46,14 +47,7 @@ func (c *call) path(i, flags int) (simdisk.Path, error) {
 	return path, nil
 }
 
-func (p *Process) isOnDisk(fd int) (ok bool) {
-	if d := p.descriptors.find(fd); d != nil {
-		_, ok = d.file.(*diskFile)
-	}
-	return ok
-}
-
-// onPath calls do with the path at argument i, unless that is the kernel's own.
+// onPath calls do with the path at argument i, unless that is in /proc, /sys or /dev.
 func (c *call) onPath(i, flags int, do func(simdisk.Path) error) (int, error) {
 	path, err := c.path(i, flags)
 	if err != nil {
@@ -77,30 +71,11 @@ func (c *call) onNewPath(i int, create func(simdisk.Path) error) (int, error) {
 	return 0, create(path)
 }
 
-// workingDir is AT_FDCWD as an argument.
-const workingDir = 1<<64 + unix.AT_FDCWD
-
-// as serves an old call by the newer one that takes these arguments.
-func (c *call) as(serve handler, args ...uintptr) (int, error) {
-	clear(c.args[copy(c.args[:], args):])
-	return serve(c)
-}
-
-// inWorkingDir makes a call such as mkdir from one such as mkdirat, which gets
-// the call's first n arguments and then the rest of those given.
-func inWorkingDir(serve handler, n int, rest ...uintptr) handler {
-	return func(c *call) (int, error) {
-		args := [len(c.args)]uintptr{workingDir}
-		copy(args[1:], c.args[:n])
-		copy(args[1+n:], rest)
-		return c.as(serve, args[:]...)
-	}
-}
-
-// Flags of open that are spent once the file is open, and all that count under O_PATH.
 const (
+	// creationFlags matter only to open itself, and are not kept with the file.
 	creationFlags = syscall.O_CREAT | syscall.O_EXCL | syscall.O_NOCTTY | syscall.O_TRUNC | syscall.O_CLOEXEC
-	pathFlags     = unix.O_PATH | syscall.O_DIRECTORY | syscall.O_NOFOLLOW | syscall.O_CLOEXEC
+	// pathFlags are the only ones that open heeds under O_PATH.
+	pathFlags = unix.O_PATH | syscall.O_DIRECTORY | syscall.O_NOFOLLOW | syscall.O_CLOEXEC
 )
 
 func sysOpenat(c *call) (int, error) {
@@ -180,7 +155,7 @@ func sysUnlinkat(c *call) (int, error) {
 	return 0, syscall.EINVAL
 }
 
-// onPaths calls do with the paths at arguments 0 and 2. The flags are the first's.
+// onPaths calls do with the paths at arguments 0 and 2. The flags apply to the first.
 func (c *call) onPaths(flags int, do func(old, path simdisk.Path) error) (int, error) {
 	old, err := c.path(0, flags)
 	if err != nil {
@@ -202,8 +177,6 @@ func sysRenameat2(c *call) (int, error) {
 	}
 	return c.onPaths(unix.AT_SYMLINK_NOFOLLOW, func(old, path simdisk.Path) error { return c.files().Rename(old, path, mode) })
 }
-
-func sysRenameat(c *call) (int, error) { return c.as(sysRenameat2, c.args[:4]...) }
 
 func sysRename(c *call) (int, error) {
 	return c.as(sysRenameat2, workingDir, c.args[0], workingDir, c.args[1])
@@ -249,11 +222,7 @@ func sysReadlinkat(c *call) (int, error) {
 
 func sysChdirat(c *call) (int, error) { return c.onPath(0, 0, c.files().Chdir) }
 
-func sysFchdir(c *call) (int, error) {
-	f, err := c.file(0)
-	if err != nil {
-		return 0, err
-	}
+func sysFchdir(c *call, f file) (int, error) {
 	if dir, ok := f.(*diskFile); ok {
 		return 0, c.files().Chdir(dir.self())
 	}

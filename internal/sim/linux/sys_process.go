@@ -179,11 +179,8 @@ func sysSchedGetparam(c *call) (int, error) {
 }
 
 func sysGetcpu(c *call) (int, error) {
-	for i := range 2 {
-		if n := optional[uint32](c, i); n != nil {
-			*n = 0
-		}
-	}
+	setOptional(c, 0, uint32(0)) // the processor
+	setOptional(c, 1, uint32(0)) // its NUMA node
 	return 0, nil
 }
 

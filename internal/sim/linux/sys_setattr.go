@@ -24,11 +24,8 @@ func (c *call) changeAt(flags int, change func(simdisk.Path) error) (int, error)
 // changeOpen calls change with the file at argument 0. The attributes of a pipe or
 // a socket matter to nothing, so changing them succeeds and does nothing.
 func (c *call) changeOpen(change func(simdisk.Path) error) (int, error) {
-	f, err := c.diskFile(0, nil)
-	if f == nil {
-		return 0, err
-	}
-	return c.holding(f, func() (int, error) { return 0, change(f.self()) })
+	serve := on(nil, func(_ *call, f *diskFile) (int, error) { return 0, change(f.self()) })
+	return serve(c)
 }
 
 func (c *call) chmod(i int) func(simdisk.Path) error {
@@ -36,8 +33,6 @@ func (c *call) chmod(i int) func(simdisk.Path) error {
 }
 
 func sysFchmod(c *call) (int, error) { return c.changeOpen(c.chmod(1)) }
-
-func sysFchmodat(c *call) (int, error) { return c.changeAt(0, c.chmod(2)) }
 
 func sysFchmodat2(c *call) (int, error) { return c.changeAt(c.int(3), c.chmod(2)) }
 
@@ -49,7 +44,7 @@ func sysFchown(c *call) (int, error) { return c.changeOpen(c.chown(1)) }
 
 func sysFchownat(c *call) (int, error) { return c.changeAt(c.int(4), c.chown(2)) }
 
-// setTimes sets those of the path at arguments 0 and 1 or, if it has no name, of the descriptor.
+// setTimes sets the times of the path at arguments 0 and 1 or, if it has no name, of the descriptor.
 func (c *call) setTimes(given [2]syscall.Timespec, flags int) (int, error) {
 	var times [2]*time.Time
 	for i, t := range given {

@@ -13,7 +13,7 @@ import (
 	"github.com/dst/dst/internal/sim/ptrace"
 )
 
-// The calls in this file are an executable's for its signals.
+// The calls in this file are those by which an executable handles, awaits and times signals.
 
 // sysTracedSigaction notes the action, and lets the real kernel make the call too, since that
 // is what runs a handler.
@@ -67,9 +67,7 @@ func sysSigtimedwait(c *call, t *thread) (int, error) {
 	if !found {
 		return 0, cmp.Or(err, error(syscall.EAGAIN))
 	}
-	if out := optional[siginfo](c, 1); out != nil {
-		*out = info.encode()
-	}
+	setOptional(c, 1, info.encode())
 	return int(info.signal), nil
 }
 
@@ -112,17 +110,15 @@ func (f *signalFile) ready() events {
 func (f *signalFile) waiters(events) *kernel.WaitList { return &f.image.arrived }
 
 func sysSignalfd4(c *call, t *thread) (int, error) {
-	set, flags := *required[uint64](c, 1), c.int(3)
+	set := *required[uint64](c, 1)
 	if c.int(0) == -1 {
-		f := &signalFile{description{flags: syscall.O_RDWR | flags&unix.SFD_NONBLOCK}, t.image, set}
-		return c.install(f, flags&unix.SFD_CLOEXEC != 0)
+		return c.installNew(&signalFile{image: t.image, set: set}, syscall.O_RDWR, c.int(3))
 	}
-	f, err := c.file(0)
-	if signals, ok := f.(*signalFile); ok {
-		signals.set = set
-		return c.int(0), nil
+	f, _, err := fileOf[*signalFile](c, 0, syscall.EINVAL)
+	if err == nil {
+		f.set = set
 	}
-	return 0, cmp.Or(err, error(syscall.EINVAL))
+	return c.int(0), err
 }
 
 func sysAlarm(c *call, t *thread) (int, error) {

@@ -11,36 +11,10 @@ import (
 
 // The calls in this file make sockets, name them and connect them.
 
-const socketFlags = syscall.SOCK_NONBLOCK | syscall.SOCK_CLOEXEC
-
-// socket returns the socket whose descriptor is the first argument.
-func (c *call) socket() (socket, error) {
-	f, err := c.file(0)
-	if err != nil {
-		return nil, err
-	}
-	s, ok := f.(socket)
-	if !ok {
-		return nil, syscall.ENOTSOCK
-	}
-	return s, nil
-}
-
-// onSocket makes a handler of a function that needs that socket.
-func onSocket(serve func(*call, socket) (int, error)) handler {
-	return func(c *call) (int, error) {
-		s, err := c.socket()
-		if err != nil {
-			return 0, err
-		}
-		return serve(c, s)
-	}
-}
-
 // newSocket takes the first three arguments of socket or socketpair.
 func (c *call) newSocket() (socket, error) {
-	base := socketBase{family: c.int(0), style: c.int(1) &^ socketFlags, protocol: c.int(2)}
-	base.flags = syscall.O_RDWR | c.int(1)&syscall.SOCK_NONBLOCK
+	base := socketBase{family: c.int(0), style: c.int(1) &^ newFileFlags, protocol: c.int(2)}
+	base.flags = syscall.O_RDWR
 	if base.style < 0 || base.style > syscall.SOCK_PACKET {
 		return nil, syscall.EINVAL
 	}
@@ -62,7 +36,7 @@ func sysSocket(c *call) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return c.install(s, c.int(1)&syscall.SOCK_CLOEXEC != 0)
+	return c.installNew(s, syscall.O_RDWR, c.int(1)&newFileFlags)
 }
 
 func sysSocketpair(c *call) (int, error) {
@@ -75,19 +49,8 @@ func sysSocketpair(c *call) (int, error) {
 	if !ok {
 		return 0, syscall.EOPNOTSUPP
 	}
-	other := &unixSocket{socketBase: one.socketBase, space: one.space, peer: one}
-	one.peer = other
-	first, err := c.install(one, c.int(1)&syscall.SOCK_CLOEXEC != 0)
-	if err != nil {
-		return 0, err
-	}
-	second, err := c.install(other, c.int(1)&syscall.SOCK_CLOEXEC != 0)
-	if err != nil {
-		_ = c.closeDescriptor(first) // Closing a socket cannot fail.
-		return 0, err
-	}
-	*fds = [2]int32{int32(first), int32(second)}
-	return 0, nil
+	one.peer = &unixSocket{socketBase: one.socketBase, space: one.space, peer: one}
+	return 0, c.installPair(one, one.peer, c.int(1)&newFileFlags, fds)
 }
 
 func sysBind(c *call, s socket) (int, error) {
@@ -125,12 +88,9 @@ func sysConnect(c *call, s socket) (int, error) {
 	return 0, err
 }
 
-func sysAccept(c *call, s socket) (int, error) { return c.accept(s, 0) }
-
-func sysAccept4(c *call, s socket) (int, error) { return c.accept(s, c.int(3)) }
-
-func (c *call) accept(listener socket, flags int) (int, error) {
-	if flags&^socketFlags != 0 {
+func sysAccept4(c *call, listener socket) (int, error) {
+	flags := c.int(3)
+	if flags&^newFileFlags != 0 {
 		return 0, syscall.EINVAL
 	}
 	var s socket
@@ -141,14 +101,13 @@ func (c *call) accept(listener socket, flags int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	s.common().flags |= flags & syscall.SOCK_NONBLOCK
-	fd, err := c.install(s, flags&syscall.SOCK_CLOEXEC != 0)
+	fd, err := c.installNew(s, syscall.O_RDWR, flags)
 	if err != nil || c.args[1] == 0 {
 		return fd, err
 	}
 	peer, _ := s.peerAddress() // Accept names the peer even of a connection that has been reset.
 	if err := c.returnSockaddr(peer, 1); err != nil {
-		_ = c.closeDescriptor(fd)
+		c.closeDescriptor(fd)
 		return 0, err
 	}
 	return fd, nil

@@ -10,7 +10,7 @@ import (
 )
 
 // The calls in this file move bytes from one descriptor to another. Each moves only
-// a piece, as it may, and the caller asks again for the rest.
+// a piece, as Linux may, and the caller asks again for the rest.
 
 // maxPiece is small because what a full socket does not take has been read in vain.
 const maxPiece = 64 << 10
@@ -24,7 +24,7 @@ func (c *call) offset(f *diskFile, i int) int64 {
 	return f.file.Offset()
 }
 
-// advance moves the offset that offset has returned.
+// advance stores where a transfer has ended, in the place from which offset took its start.
 func (c *call) advance(f *diskFile, i int, to int64) {
 	if given := optional[int64](c, i); given != nil {
 		*given = to
@@ -154,7 +154,7 @@ func (c *call) fromPipe(from *pipeEnd, to file, i, length int) (n int, err error
 	} else if offset := c.offset(onDisk, i); offset < 0 {
 		err = syscall.EINVAL
 	} else {
-		n, err = onDisk.writeAt(c, data, offset)
+		n, err = onDisk.writeAt(data, offset, onDisk.flags)
 		c.advance(onDisk, i, offset+int64(n))
 	}
 	from.discard(max(n, 0))

@@ -71,40 +71,48 @@ func encodeStat(s simdisk.Stat) syscall.Stat_t {
 	return st
 }
 
+// statOfKind describes a file that is on no disk.
+func statOfKind(mode uint32) syscall.Stat_t {
+	return syscall.Stat_t{Mode: mode, Nlink: 1, Blksize: pageSize}
+}
+
 // statAt describes the file at arguments 0 and 1. Every call that only asks about
 // a name comes through here.
-func (c *call) statAt(flags int, st *syscall.Stat_t) error {
+func (c *call) statAt(flags int) (st syscall.Stat_t, err error) {
 	if flags&^(unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH|unix.AT_NO_AUTOMOUNT|unix.AT_STATX_FORCE_SYNC|unix.AT_STATX_DONT_SYNC) != 0 {
-		return syscall.EINVAL
+		return st, syscall.EINVAL
 	}
 	if flags&unix.AT_EMPTY_PATH != 0 && c.int(0) != unix.AT_FDCWD && (c.args[1] == 0 || c.string(1) == "") {
 		f, err := c.file(0)
 		if err != nil {
-			return err
+			return st, err
 		}
-		return f.stat(c, st)
+		return f.stat(), nil
 	}
 	path, err := c.path(0, flags)
 	if err != nil {
-		return err
+		return st, err
 	}
 	if b, found := c.builtinAt(path); found && b.file != nil && !path.NoFollow {
-		return b.file.stat(c, st)
+		return b.file.stat(), nil
 	} else if found {
-		return b.stat(st)
+		return b.stat(), nil
 	}
 	s, err := c.files().Stat(path)
-	if err == nil {
-		*st = encodeStat(s)
-	}
-	return err
+	return encodeStat(s), err
 }
 
-func sysFstatat(c *call) (int, error) { return 0, c.statAt(c.int(3), required[syscall.Stat_t](c, 2)) }
+func sysFstatat(c *call) (int, error) {
+	st, err := c.statAt(c.int(3))
+	if err == nil {
+		*required[syscall.Stat_t](c, 2) = st
+	}
+	return 0, err
+}
 
 func sysStatx(c *call) (int, error) {
-	var st syscall.Stat_t
-	if err := c.statAt(c.int(2), &st); err != nil {
+	st, err := c.statAt(c.int(2))
+	if err != nil {
 		return 0, err
 	}
 	stamp := func(t syscall.Timespec) unix.StatxTimestamp {
@@ -124,8 +132,8 @@ func sysFaccessat2(c *call) (int, error) {
 	if mode&^(unix.R_OK|unix.W_OK|unix.X_OK) != 0 {
 		return 0, syscall.EINVAL
 	}
-	var st syscall.Stat_t
-	if err := c.statAt(flags&^unix.AT_EACCESS, &st); err != nil {
+	st, err := c.statAt(flags &^ unix.AT_EACCESS)
+	if err != nil {
 		return 0, err
 	}
 	permissions := decodePermissions(int(st.Mode))
@@ -137,28 +145,3 @@ func sysFaccessat2(c *call) (int, error) {
 	}
 	return 0, nil
 }
-
-func sysFaccessat(c *call) (int, error) { return c.as(sysFaccessat2, c.args[:3]...) }
-
-// onExisting serves a call that needs no more of its path than that it leads to a file.
-func onExisting(flags int, serve handler) handler {
-	return inWorkingDir(func(c *call) (int, error) {
-		if err := c.statAt(flags, new(syscall.Stat_t)); err != nil {
-			return 0, err
-		}
-		return c.as(serve, c.args[1:]...)
-	}, 4)
-}
-
-// onOpen is onExisting for a descriptor.
-func onOpen(serve handler) handler {
-	return func(c *call) (int, error) {
-		if _, err := c.file(0); err != nil {
-			return 0, err
-		}
-		return serve(c)
-	}
-}
-
-// answer serves a call that has nothing to do.
-func answer(err error) handler { return func(*call) (int, error) { return 0, err } }

@@ -56,31 +56,25 @@ func sysClockGettime(c *call) (int, error) {
 
 func sysClockGetres(c *call) (int, error) {
 	_, err := c.readClock(c.int(0))
-	if resolution := optional[syscall.Timespec](c, 1); err == nil && resolution != nil {
-		*resolution = syscall.Timespec{Nsec: 1}
+	if err == nil {
+		setOptional(c, 1, syscall.Timespec{Nsec: 1})
 	}
 	return 0, err
 }
 
 func sysGettimeofday(c *call) (int, error) {
-	if tv := optional[syscall.Timeval](c, 0); tv != nil {
-		*tv = syscall.NsecToTimeval(c.clock.Now().UnixMicro() * int64(time.Microsecond))
-	}
+	setOptional(c, 0, syscall.NsecToTimeval(c.clock.Now().UnixMicro()*int64(time.Microsecond)))
 	return 0, nil
 }
 
 func sysTime(c *call) (int, error) {
 	now := c.clock.Now().Unix()
-	if t := optional[int64](c, 0); t != nil {
-		*t = now
-	}
+	setOptional(c, 0, now)
 	return int(now), nil
 }
 
 func sysTimes(c *call) (int, error) {
-	if tms := optional[syscall.Tms](c, 0); tms != nil {
-		*tms = syscall.Tms{}
-	}
+	setOptional(c, 0, syscall.Tms{})
 	return ticks(c.uptime()), nil
 }
 
@@ -97,8 +91,9 @@ func sysClockNanosleep(c *call) (int, error) {
 	return 0, c.sleep(2, time.Duration(now))
 }
 
-// sleep waits for the timespec at argument i, less from. After a signal, a relative sleep
-// leaves the rest at the next argument.
+// sleep waits for the timespec at argument i. If that is a time on a clock, from is that
+// clock's present time, and otherwise it is zero. When a signal ends a sleep of the second
+// kind, the time that is left is stored at the next argument.
 func (c *call) sleep(i int, from time.Duration) error {
 	until, start := *required[syscall.Timespec](c, i), c.clock.Monotonic()
 	d, err := durationOf(until.Sec, until.Nsec)

@@ -51,11 +51,19 @@ type Platform struct {
 	tracer tracer
 }
 
-func newSystem(b *world.Boot, platform *Platform, goProgram string) *system {
-	return &system{
-		Platform: platform, kernel: b.Proc.Kernel, boot: b, goProgram: goProgram,
-		clock: b.Host.Clock, nic: b.Host.NIC(), disk: b.Host.Disk(),
+// New starts the operating system of b, and returns its first process, with descriptors
+// 0 to 2 open.
+func New(b *world.Boot, platform *Platform, config Config) *Process {
+	s := &system{
+		Platform: platform, kernel: b.Proc.Kernel, boot: b, goProgram: config.GoProgram,
+		clock: b.Host.Clock, nic: b.Host.NIC(), disk: b.Host.Disk(), namedPipes: map[int64]*pipe{},
 	}
+	p := &Process{system: s, proc: b.Proc, pid: s.firstPID(), config: config, executable: s.goProgram, addressSpace: newAddressSpace()}
+	p.group, p.session = p.pid, p.pid
+	s.lastID, s.processes = p.pid, []*Process{p}
+	p.openStandardFiles()
+	p.attributes.started = p.clock.Monotonic()
+	return p
 }
 
 func (s *system) newID() int {

@@ -10,12 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A handler serves one system call. Its error is, or wraps, a syscall.Errno.
-type handler func(*call) (int, error)
-
-// A row says how a system call is served.
+// A row says how a system call is served, or several that are served alike.
 type row struct {
-	name  string
+	names string
 	serve handler
 	// limits says how the call falls short of Linux's, if it does.
 	limits string
@@ -26,18 +23,18 @@ type row struct {
 func table() []row {
 	return []row{
 		// Any descriptor.
-		{"read", sysRead, ""},
-		{"write", sysWrite, ""},
-		{"readv", sysReadv, ""},
-		{"writev", sysWritev, ""},
+		{"read", onFileFor(readable, sysRead), ""},
+		{"write", onFileFor(writable, sysWrite), ""},
+		{"readv", onFileFor(readable, sysReadv), ""},
+		{"writev", onFileFor(writable, sysWritev), ""},
 		{"close", sysClose, ""},
 		{"close_range", sysCloseRange, ""},
-		{"fstat", sysFstat, ""},
-		{"dup", sysDup, ""},
-		{"dup2", sysDup2, "in a Go program, not onto descriptors from 3 to 2^20-1"},
+		{"fstat", onFile(sysFstat), ""},
+		{"dup", onFile(sysDup), ""},
+		{"dup2", onFile(sysDup2), "in a Go program, not onto descriptors from 3 to 2^20-1"},
 		{"dup3", sysDup3, "in a Go program, not onto descriptors from 3 to 2^20-1"},
-		{"fcntl", sysFcntl, "no leases, seals or signals"},
-		{"ioctl", sysIoctl, "no file is a terminal"},
+		{"fcntl", onFile(sysFcntl), "no leases, seals or signals"},
+		{"ioctl", onFile(sysIoctl), "no file is a terminal"},
 
 		// Files and directories.
 		{"openat", sysOpenat, "O_DIRECT checks offsets and lengths, but not addresses"},
@@ -51,7 +48,7 @@ func table() []row {
 		{"unlink", inWorkingDir(sysUnlinkat, 1), ""},
 		{"rmdir", inWorkingDir(sysUnlinkat, 1, unix.AT_REMOVEDIR), ""},
 		{"renameat2", sysRenameat2, "no whiteouts"},
-		{"renameat", sysRenameat, ""},
+		{"renameat", firstArgs(4, sysRenameat2), ""},
 		{"rename", sysRename, ""},
 		{"linkat", sysLinkat, ""},
 		{"link", sysLink, ""},
@@ -59,10 +56,9 @@ func table() []row {
 		{"symlink", sysSymlink, ""},
 		{"readlinkat", sysReadlinkat, ""},
 		{"readlink", inWorkingDir(sysReadlinkat, 3), ""},
-		{"getdents64", orBuiltin(listBuiltin, onDisk(syscall.ENOTDIR, sysGetdents64)), ""},
-		{"getdents", onDisk(syscall.ENOTDIR, sysGetdents), ""},
+		{"getdents64 getdents", on(syscall.ENOTDIR, sysGetdents), ""},
 		{"chdir", inWorkingDir(sysChdirat, 1), "not into /proc, /sys or /dev"},
-		{"fchdir", sysFchdir, ""},
+		{"fchdir", onFile(sysFchdir), ""},
 		{"getcwd", sysGetcwd, ""},
 		{"umask", sysUmask, ""},
 
@@ -72,14 +68,14 @@ func table() []row {
 		{"lstat", inWorkingDir(sysFstatat, 2, unix.AT_SYMLINK_NOFOLLOW), ""},
 		{"statx", sysStatx, "only what stat reports"},
 		{"statfs", inWorkingDir(sysStatfsat, 2), ""},
-		{"fstatfs", sysFstatfs, ""},
+		{"fstatfs", onFile(sysFstatfs), ""},
 		{"faccessat2", sysFaccessat2, ""},
-		{"faccessat", sysFaccessat, ""},
+		{"faccessat", firstArgs(3, sysFaccessat2), ""},
 		{"access", inWorkingDir(sysFaccessat2, 2), ""},
 		{"fchmodat2", sysFchmodat2, ""},
-		{"fchmodat", sysFchmodat, ""},
+		{"fchmodat", firstArgs(3, sysFchmodat2), ""},
 		{"fchmod", sysFchmod, ""},
-		{"chmod", inWorkingDir(sysFchmodat, 2), ""},
+		{"chmod", inWorkingDir(sysFchmodat2, 2), ""},
 		{"fchownat", sysFchownat, ""},
 		{"fchown", sysFchown, ""},
 		{"chown", inWorkingDir(sysFchownat, 3), ""},
@@ -88,44 +84,38 @@ func table() []row {
 		{"futimesat", sysFutimesat, ""},
 		{"utimes", inWorkingDir(sysFutimesat, 2), ""},
 		{"utime", inWorkingDir(sysUtimeat, 2), ""},
-		{"getxattr", onExisting(0, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
-		{"lgetxattr", onExisting(unix.AT_SYMLINK_NOFOLLOW, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
-		{"fgetxattr", onOpen(answer(syscall.ENOTSUP)), "answers ENOTSUP"},
-		{"setxattr", onExisting(0, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
-		{"lsetxattr", onExisting(unix.AT_SYMLINK_NOFOLLOW, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
-		{"fsetxattr", onOpen(answer(syscall.ENOTSUP)), "answers ENOTSUP"},
-		{"removexattr", onExisting(0, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
-		{"lremovexattr", onExisting(unix.AT_SYMLINK_NOFOLLOW, answer(syscall.ENOTSUP)), "answers ENOTSUP"},
-		{"fremovexattr", onOpen(answer(syscall.ENOTSUP)), "answers ENOTSUP"},
-		{"listxattr", onExisting(0, answer(nil)), "lists none"},
-		{"llistxattr", onExisting(unix.AT_SYMLINK_NOFOLLOW, answer(nil)), "lists none"},
-		{"flistxattr", onOpen(answer(nil)), "lists none"},
+		{"getxattr setxattr removexattr", ifExists(0, syscall.ENOTSUP), "answers ENOTSUP"},
+		{"lgetxattr lsetxattr lremovexattr", ifExists(unix.AT_SYMLINK_NOFOLLOW, syscall.ENOTSUP), "answers ENOTSUP"},
+		{"fgetxattr fsetxattr fremovexattr", ifOpen(syscall.ENOTSUP), "answers ENOTSUP"},
+		{"listxattr", ifExists(0, nil), "lists none"},
+		{"llistxattr", ifExists(unix.AT_SYMLINK_NOFOLLOW, nil), "lists none"},
+		{"flistxattr", ifOpen(nil), "lists none"},
 
 		// Their contents.
-		{"lseek", orBuiltin(seekBuiltin, onDisk(syscall.ESPIPE, sysLseek)), ""},
-		{"pread64", orBuiltin(preadBuiltin, onDisk(syscall.ESPIPE, sysPread)), ""},
-		{"pwrite64", onDisk(syscall.ESPIPE, sysPwrite), ""},
-		{"preadv", onDisk(syscall.ESPIPE, withoutFlags(sysPreadv2)), ""},
-		{"pwritev", onDisk(syscall.ESPIPE, withoutFlags(sysPwritev2)), ""},
-		{"preadv2", onDisk(syscall.ESPIPE, sysPreadv2), "only on the disk; no RWF_NOWAIT"},
-		{"pwritev2", onDisk(syscall.ESPIPE, sysPwritev2), "only on the disk; no RWF_NOWAIT"},
-		{"copy_file_range", onDisk(syscall.EINVAL, sysCopyFileRange), ""},
-		{"ftruncate", exceptAssertions(onDisk(syscall.EINVAL, sysFtruncate)), ""},
+		{"lseek", on(syscall.ESPIPE, sysLseek), ""},
+		{"pread64", atOffset(sysPread), ""},
+		{"pwrite64", atOffset(sysPwrite), ""},
+		{"preadv", atOffset(sysPreadv2), ""},
+		{"pwritev", atOffset(sysPwritev2), ""},
+		{"preadv2", on(syscall.ESPIPE, sysPreadv2), "only on the disk; no RWF_NOWAIT"},
+		{"pwritev2", on(syscall.ESPIPE, sysPwritev2), "only on the disk; no RWF_NOWAIT"},
+		{"copy_file_range", on(syscall.EINVAL, sysCopyFileRange), ""},
+		{"ftruncate", on(syscall.EINVAL, sysFtruncate), ""},
 		{"truncate", inWorkingDir(sysTruncateat, 2), ""},
-		{"fallocate", onDisk(syscall.ESPIPE, sysFallocate), "no collapsing or inserting"},
-		{"fsync", onDisk(syscall.EINVAL, sysFsync), ""},
-		{"fdatasync", onDisk(syscall.EINVAL, sysFdatasync), ""},
+		{"fallocate", on(syscall.ESPIPE, sysFallocate), "no collapsing or inserting"},
+		{"fsync", on(syscall.EINVAL, sysFsync), ""},
+		{"fdatasync", on(syscall.EINVAL, sysFdatasync), ""},
 		{"sync", sysSync, ""},
-		{"syncfs", onDisk(nil, sysSyncfs), "never fails"},
-		{"sync_file_range", onDisk(syscall.ESPIPE, sysSyncFileRange), "makes nothing durable"},
-		{"fadvise64", onDisk(syscall.ESPIPE, sysFadvise), "only POSIX_FADV_DONTNEED has an effect"},
-		{"readahead", onDisk(syscall.EINVAL, sysReadahead), "has no effect"},
+		{"syncfs", on(nil, sysSyncfs), "never fails"},
+		{"sync_file_range", on(syscall.ESPIPE, sysSyncFileRange), "makes nothing durable"},
+		{"fadvise64", on(syscall.ESPIPE, sysFadvise), "only POSIX_FADV_DONTNEED has an effect"},
+		{"readahead", on(syscall.EINVAL, sysReadahead), "has no effect"},
 
 		// Watching them.
-		{"inotify_init", sysInotifyInit, ""},
+		{"inotify_init", firstArgs(0, sysInotifyInit1), ""},
 		{"inotify_init1", sysInotifyInit1, "no limit on instances"},
-		{"inotify_add_watch", onInotify(sysInotifyAddWatch), "no limit on watches; no events for a named pipe's data"},
-		{"inotify_rm_watch", onInotify(sysInotifyRmWatch), ""},
+		{"inotify_add_watch", on(syscall.EINVAL, sysInotifyAddWatch), "no limit on watches; no events for a named pipe's data"},
+		{"inotify_rm_watch", on(syscall.EINVAL, sysInotifyRmWatch), ""},
 
 		// Memory maps and file locks.
 		{"mmap", sysMmap, "MAP_FIXED only over the process's own maps; no huge pages"},
@@ -135,12 +125,8 @@ func table() []row {
 		{"msync", sysMsync, ""},
 		{"madvise", sysMadvise, "only MADV_DONTNEED and MADV_REMOVE have an effect"},
 		{"mincore", sysMincore, "every page is resident"},
-		{"mlock", answer(nil), "has no effect"},
-		{"mlock2", answer(nil), "has no effect"},
-		{"munlock", answer(nil), "has no effect"},
-		{"mlockall", answer(nil), "has no effect"},
-		{"munlockall", answer(nil), "has no effect"},
-		{"flock", onDisk(nil, sysFlock), ""},
+		{"mlock mlock2 munlock mlockall munlockall", answer(nil), "has no effect"},
+		{"flock", on(nil, sysFlock), ""},
 
 		// Sockets.
 		{"socket", sysSocket, "TCP, UDP, Unix, and netlink's dumps of links, addresses and routes"},
@@ -148,7 +134,7 @@ func table() []row {
 		{"bind", onSocket(sysBind), "no port is held in TIME_WAIT"},
 		{"listen", onSocket(sysListen), ""},
 		{"connect", onSocket(sysConnect), ""},
-		{"accept", onSocket(sysAccept), ""},
+		{"accept", firstArgs(3, onSocket(sysAccept4)), ""},
 		{"accept4", onSocket(sysAccept4), ""},
 		{"shutdown", onSocket(sysShutdown), ""},
 		{"getsockname", onSocket(sysGetsockname), ""},
@@ -163,14 +149,14 @@ func table() []row {
 		{"recvmmsg", onSocket(sysRecvmmsg), ""},
 
 		// Pipes, and waiting for several descriptors.
-		{"pipe", sysPipe, ""},
+		{"pipe", firstArgs(1, sysPipe2), ""},
 		{"pipe2", sysPipe2, "no O_DIRECT"},
 		{"sendfile", sysSendfile, "only from a file on the disk"},
 		{"splice", sysSplice, ""},
 		{"timerfd_create", sysTimerfdCreate, "a jump of the clock does not move the timer"},
-		{"timerfd_settime", onTimerFile(sysTimerfdSettime), ""},
-		{"timerfd_gettime", onTimerFile(sysTimerfdGettime), ""},
-		{"eventfd", sysEventfd, ""},
+		{"timerfd_settime", on(syscall.EINVAL, sysTimerfdSettime), ""},
+		{"timerfd_gettime", on(syscall.EINVAL, sysTimerfdGettime), ""},
+		{"eventfd", firstArgs(1, sysEventfd2), ""},
 		{"eventfd2", sysEventfd2, ""},
 		{"poll", sysPoll, ""},
 		{"ppoll", sysPpoll, ""},
@@ -179,8 +165,8 @@ func table() []row {
 		{"epoll_create", sysEpollCreate, ""},
 		{"epoll_create1", sysEpollCreate1, ""},
 		{"epoll_ctl", sysEpollCtl, "EPOLLET reports again after any call on the file"},
-		{"epoll_wait", sysEpollWait, ""},
-		{"epoll_pwait", sysEpollPwait, ""},
+		{"epoll_wait", firstArgs(4, on(syscall.EINVAL, sysEpollPwait)), ""},
+		{"epoll_pwait", on(syscall.EINVAL, sysEpollPwait), ""},
 
 		// Time, identity, limits and signals.
 		{"clock_gettime", sysClockGettime, "CPU time is zero"},
@@ -190,8 +176,7 @@ func table() []row {
 		{"times", sysTimes, "CPU time is zero"},
 		{"nanosleep", sysNanosleep, ""},
 		{"clock_nanosleep", sysClockNanosleep, "a jump of the clock does not move the end of a sleep"},
-		{"clock_settime", fails(syscall.EPERM), "always EPERM"},
-		{"settimeofday", fails(syscall.EPERM), "always EPERM"},
+		{"clock_settime settimeofday", answer(syscall.EPERM), "always EPERM"},
 		{"sched_yield", sysSchedYield, ""},
 		{"getrandom", sysGetrandom, "follows the seed"},
 		{"uname", sysUname, ""},
@@ -209,28 +194,22 @@ func table() []row {
 		{"setpgid", onProcess(sysSetpgid), ""},
 		{"setsid", sysSetsid, ""},
 		{"setuid", setsID(0, userID), "sets all three IDs"},
-		{"setreuid", setsID(1, userID), "sets all three IDs"},
-		{"setresuid", setsID(1, userID), "sets all three IDs"},
+		{"setreuid setresuid", setsID(1, userID), "sets all three IDs"},
 		{"setgid", setsID(0, groupID), "sets all three IDs"},
-		{"setregid", setsID(1, groupID), "sets all three IDs"},
-		{"setresgid", setsID(1, groupID), "sets all three IDs"},
+		{"setregid setresgid", setsID(1, groupID), "sets all three IDs"},
 		{"setgroups", sysSetgroups, ""},
-		{"getuid", sysGetuid, ""},
-		{"geteuid", sysGetuid, ""},
-		{"getgid", sysGetgid, ""},
-		{"getegid", sysGetgid, ""},
+		{"getuid geteuid", sysGetuid, ""},
+		{"getgid getegid", sysGetgid, ""},
 		{"getresuid", threeTimes(sysGetuid), ""},
 		{"getresgid", threeTimes(sysGetgid), ""},
 		{"getgroups", sysGetgroups, ""},
 		{"getpriority", sysGetpriority, ""},
 		{"setpriority", sysSetpriority, "no effect on scheduling"},
 		{"sched_getaffinity", sysSchedGetaffinity, ""},
-		{"sched_getscheduler", returnsZero, ""}, // which is SCHED_NORMAL
-		{"sched_get_priority_min", returnsZero, ""},
-		{"sched_get_priority_max", returnsZero, ""},
-		{"sched_setscheduler", returnsZero, "no effect"},
+		{"sched_getscheduler", answer(nil), ""}, // which is SCHED_NORMAL
+		{"sched_get_priority_min sched_get_priority_max", answer(nil), ""},
+		{"sched_setscheduler sched_setaffinity", answer(nil), "no effect"},
 		{"sched_getparam", sysSchedGetparam, ""},
-		{"sched_setaffinity", returnsZero, "no effect"},
 		{"getcpu", sysGetcpu, "always the first"},
 		{"prctl", sysPrctl, "the name, the dumpable flag, and options that have no effect here"},
 		{"rt_sigaction", sysSigaction, "only to set the default action, or to ignore"},
@@ -243,21 +222,15 @@ func table() []row {
 	}
 }
 
-// returnsZero serves a call that always succeeds with the result 0.
-func returnsZero(*call) (int, error) { return 0, nil }
-
-// fails serves a call that always gives the same error.
-func fails(errno syscall.Errno) handler { return func(*call) (int, error) { return 0, errno } }
-
 // optionalCalls are those that programs do without on a kernel that is older, or was built
 // without them. They are answered with ENOSYS, and a failure's text lists those that were made.
-var optionalCalls = strings.Fields(`io_uring_setup io_uring_enter io_uring_register io_setup openat2 epoll_pwait2 clone3 rseq
+const optionalCalls = `io_uring_setup io_uring_enter io_uring_register io_setup openat2 epoll_pwait2 clone3 rseq
 	pidfd_open pidfd_send_signal pidfd_getfd membarrier memfd_create memfd_secret userfaultfd bpf perf_event_open seccomp
 	landlock_create_ruleset fanotify_init cachestat futex_waitv get_mempolicy set_mempolicy mbind move_pages migrate_pages
 	pkey_alloc name_to_handle_at keyctl add_key request_key capget ioprio_get ioprio_set sched_getattr sched_setattr
 	timer_create process_madvise mseal statmount listmount map_shadow_stack kcmp semget msgget mq_open tee vmsplice
 	process_vm_readv process_vm_writev get_robust_list futex_wait futex_wake futex_requeue setxattrat getxattrat listxattrat
-	removexattrat file_getattr adjtimex sched_rr_get_interval`)
+	removexattrat file_getattr adjtimex sched_rr_get_interval`
 
 // handlers is the table by number, and tracedHandlers the same for an executable.
 var handlers, tracedHandlers [len(names)]handler
@@ -265,15 +238,23 @@ var handlers, tracedHandlers [len(names)]handler
 func init() {
 	enter := func(into *[len(names)]handler, rows ...row) {
 		for _, r := range rows {
-			if number := slices.Index(names[:], r.name); number >= 0 {
+			for _, number := range numbersOf(r.names) {
 				into[number] = r.serve
 			}
 		}
 	}
-	for _, name := range optionalCalls {
-		enter(&handlers, row{name: name, serve: lacking})
-	}
+	enter(&handlers, row{names: optionalCalls, serve: lacking})
 	enter(&handlers, table()...)
 	tracedHandlers = handlers
 	enter(&tracedHandlers, tracedTable()...)
+}
+
+// numbersOf returns the numbers of the calls in a list, as far as this architecture has them.
+func numbersOf(list string) (numbers []int) {
+	for name := range strings.FieldsSeq(list) {
+		if number := slices.Index(names[:], name); number >= 0 {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
 }

@@ -197,8 +197,9 @@ func raisesSIGPIPE(number uintptr, args [6]uintptr) bool {
 // changedFile is the path of the file that the call is to change through a descriptor, or "".
 // It takes time to find, so it is left out unless the run has failpoints.
 func (c *call) changedFile(purpose Purpose) string {
-	if purpose.Kind == kernel.ChangesDisk && (c.kernel.MayHold() || c.kernel.WantsMoments()) && c.isOnDisk(c.int(0)) {
-		return c.descriptors.find(c.int(0)).file.kind()
+	f, onDisk := c.descriptors.fileAt(c.int(0)).(*diskFile)
+	if onDisk && purpose.Kind == kernel.ChangesDisk && (c.kernel.MayHold() || c.kernel.WantsMoments()) {
+		return f.kind()
 	}
 	return ""
 }

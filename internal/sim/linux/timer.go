@@ -3,7 +3,6 @@
 package linux
 
 import (
-	"cmp"
 	"encoding/binary"
 	"syscall"
 	"time"
@@ -60,11 +59,10 @@ func (t *intervalTimer) left() time.Duration {
 
 // timerFile is a timerfd.
 type timerFile struct {
-	description
-	timer   intervalTimer
-	clock   int
-	count   uint64
-	changed kernel.WaitList
+	pollable
+	timer intervalTimer
+	clock int
+	count uint64
 }
 
 func (*timerFile) kind() string { return "timerfd" }
@@ -83,46 +81,30 @@ func (f *timerFile) read(_ *call, b []byte) (int, error) {
 
 func (f *timerFile) ready() events { return readable.when(f.count > 0) }
 
-func (f *timerFile) waiters(events) *kernel.WaitList { return &f.changed }
-
-func (f *timerFile) release(*call) error {
-	f.timer.set(0, 0)
-	return nil
-}
+func (f *timerFile) release(*call) { f.timer.set(0, 0) }
 
 func (f *timerFile) setting() unix.ItimerSpec {
 	return unix.ItimerSpec{Interval: unix.NsecToTimespec(int64(f.timer.period)), Value: unix.NsecToTimespec(int64(f.timer.left()))}
 }
 
 func sysTimerfdCreate(c *call) (int, error) {
-	flags := c.int(1)
-	if _, err := c.readClock(c.int(0)); err != nil || flags&^(unix.TFD_CLOEXEC|unix.TFD_NONBLOCK) != 0 {
-		return 0, syscall.EINVAL
+	if _, err := c.readClock(c.int(0)); err != nil {
+		return 0, err
 	}
-	f := &timerFile{description: description{flags: syscall.O_RDWR | flags&unix.TFD_NONBLOCK}, clock: c.int(0)}
+	f := &timerFile{clock: c.int(0)}
 	f.timer = intervalTimer{system: c.system, expire: func(count uint64) {
 		f.count += count
 		f.changed.WakeAll()
 	}}
-	return c.install(f, flags&unix.TFD_CLOEXEC != 0)
+	return c.installNew(f, syscall.O_RDWR, c.int(1))
 }
 
-func onTimerFile(serve func(*call, *timerFile) error) handler {
-	return func(c *call) (int, error) {
-		f, err := c.file(0)
-		if timer, ok := f.(*timerFile); ok {
-			return 0, serve(c, timer)
-		}
-		return 0, cmp.Or(err, error(syscall.EINVAL))
-	}
-}
-
-func sysTimerfdSettime(c *call, f *timerFile) error {
+func sysTimerfdSettime(c *call, f *timerFile) (int, error) {
 	next := *required[unix.ItimerSpec](c, 2)
 	wait, badWait := durationOf(next.Value.Sec, next.Value.Nsec)
 	period, badPeriod := durationOf(next.Interval.Sec, next.Interval.Nsec)
 	if badWait != nil || badPeriod != nil {
-		return syscall.EINVAL
+		return 0, syscall.EINVAL
 	}
 	if now, _ := c.readClock(f.clock); wait > 0 && c.int(1)&unix.TFD_TIMER_ABSTIME != 0 {
 		wait = max(wait-time.Duration(now), 1)
@@ -132,10 +114,10 @@ func sysTimerfdSettime(c *call, f *timerFile) error {
 	}
 	f.count = 0
 	f.timer.set(wait, period)
-	return nil
+	return 0, nil
 }
 
-func sysTimerfdGettime(c *call, f *timerFile) error {
+func sysTimerfdGettime(c *call, f *timerFile) (int, error) {
 	*required[unix.ItimerSpec](c, 1) = f.setting()
-	return nil
+	return 0, nil
 }

@@ -106,8 +106,8 @@ func (c *call) launch(f *simdisk.File, args, environ []string) error {
 	var inherited signalState
 	old, wasTraced := c.thread.(*thread)
 	if wasTraced {
-		inherited, program.Blocked = old.image.acrossExec(), old.mask()
-		program.Ignored = inherited.explicitlyIgnored()
+		inherited, program.Ignored = old.image.acrossExec()
+		program.Blocked = old.mask()
 	}
 	first, err := c.launchReally(program)
 	if err != nil {

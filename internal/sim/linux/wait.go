@@ -54,11 +54,3 @@ func (c *call) await(timeout time.Duration, done func() bool, join func()) (bool
 	}
 	return false, nil
 }
-
-// awaitList is await with no timeout, for one list and a call that may be restarted.
-func (c *call) awaitList(l *kernel.WaitList, done func() bool) error {
-	if _, err := c.await(kernel.Never, done, func() { c.kernel.Join(l) }); err != nil {
-		return errRestart
-	}
-	return nil
-}

@@ -2,7 +2,6 @@ package world
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/dst/dst/internal/sim/kernel"
@@ -48,7 +47,7 @@ func (b *Boot) metDiskError() bool { return b.Host.disk.InjectedErrors() != b.be
 
 func (x *exits) record(b *Boot, e Exit) {
 	x.last, x.longestLife = e, max(x.longestLife, b.Age())
-	failed := e.Status != 0 && e.Status != Signalled
+	failed := e.Status != 0 && e.Status != signalled
 	failedToStart := failed && (e.Err == nil || b.Age() < longestStart)
 	x.refusals++
 	if !failedToStart || len(b.Host.Damage) == 0 && (!b.Foreign || b.Age() >= longestStart) {
@@ -68,7 +67,7 @@ func (x *exits) record(b *Boot, e Exit) {
 	}
 	if h := b.Host; e.Err == nil && x.death == nil && !x.watched && !h.world.disturbed() && !b.waitsForPeer() {
 		x.death = &death{
-			fmt.Sprintf("%s ended at %v with no fault to blame: %v%s", h.Name, kernel.RoundDown(h.world.Kernel.Now()), e, h.lastOutput()),
+			fmt.Sprintf("%s ended at %v with no fault to blame: %v%s", h.Name, kernel.RoundDown(h.world.Kernel.Now()), e, LastOutput(h.Output.Lines())),
 			kernel.Stack{Host: h.Name, State: "exited", Frames: kernel.Callers()},
 		}
 	}
@@ -109,20 +108,11 @@ func (w *World) CheckExits() {
 		switch x := &h.exits; {
 		case x.watched || w.Kernel.Stopped():
 		case h.neverRan():
-			w.Kernel.Fail(kernel.PropertyNeverRan, fmt.Sprintf("%s died at every boot, with no fault to blame: %v%s", h.Name, x.last, h.lastOutput())+advice)
+			w.Kernel.Fail(kernel.PropertyNeverRan, fmt.Sprintf("%s died at every boot, with no fault to blame: %v%s", h.Name, x.last, LastOutput(h.Output.Lines()))+advice)
 		case x.death != nil:
 			w.Kernel.FailAt(kernel.PropertyExit, x.death.message+advice, "", x.death.stack)
 		}
 	}
-}
-
-func (h *Host) lastOutput() string {
-	const shown = 5
-	lines := h.Output.Lines()
-	if len(lines) == 0 {
-		return ""
-	}
-	return "\nIts last output:\n\t" + strings.Join(lines[max(0, len(lines)-shown):], "\n\t")
 }
 
 // HadItsTurn reports whether the host has taken a step. It also holds once time has

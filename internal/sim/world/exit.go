@@ -14,7 +14,7 @@ import (
 const minRestartDelay, maxRestartDelay = time.Millisecond, 500 * time.Millisecond
 
 // signalled is the status of a boot that was ended by a signal or a power loss.
-const Signalled = -1
+const signalled = -1
 
 // Exit is how a boot ended. simtest.Exit has the same fields, and explains them.
 type Exit struct {
@@ -80,7 +80,7 @@ func (b *Boot) Exit(status int) {
 }
 
 // Die ends the boot by a signal that it does not handle.
-func (b *Boot) Die(signal syscall.Signal) { b.finish(Exit{Status: Signalled, Signal: signal}) }
+func (b *Boot) Die(signal syscall.Signal) { b.finish(Exit{Status: signalled, Signal: signal}) }
 
 // panicked reports whether the panic is a crash that the test expects.
 func (b *Boot) panicked(value any) bool {
@@ -117,7 +117,7 @@ func (b *Boot) finish(e Exit) {
 	h.end(e, why)
 }
 
-func (h *Host) kill(why string) { h.end(Exit{Status: Signalled, Signal: syscall.SIGKILL}, why) }
+func (h *Host) kill(why string) { h.end(Exit{Status: signalled, Signal: syscall.SIGKILL}, why) }
 
 func (h *Host) end(e Exit, why string) {
 	b := h.Boot

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"context"
 	"syscall"
 	"time"
 
@@ -103,7 +102,7 @@ func (h *Host) PowerLosses() int64 { return h.powerLosses }
 func (h *Host) powerOff() {
 	h.powerLosses++
 	h.nic.PowerOff()
-	h.end(Exit{Status: Signalled, PowerLoss: true}, "power loss")
+	h.end(Exit{Status: signalled, PowerLoss: true}, "power loss")
 	h.disk.PowerOff()
 }
 
@@ -115,7 +114,7 @@ func (h *Host) stop(grace time.Duration) {
 		return
 	}
 	b.stopping = true
-	b.ctx.Cancel(context.Canceled)
+	b.Cancel()
 	if b.Signal != nil {
 		b.Signal(syscall.SIGTERM)
 	}

@@ -35,6 +35,15 @@ func (o *Output) Lines() []string { return splitLines(o.text()) }
 
 func (o *Output) text() string { return string(o.older) + string(o.newer) }
 
+// LastOutput ends a message about a host with the last of its lines, if it has any.
+func LastOutput(lines []string) string {
+	const shown = 10
+	if len(lines) == 0 {
+		return ""
+	}
+	return "\nIts last output:\n\t" + strings.Join(lines[max(0, len(lines)-shown):], "\n\t")
+}
+
 func splitLines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
 		lines = append(lines, strings.TrimSuffix(line, "\n"))
@@ -77,8 +86,8 @@ func (s *Stream) log(lines []byte) {
 	h, k := s.boot.Host, s.boot.Proc.Kernel
 	h.Output.Add(lines)
 	if k.RecordingLandmarks() {
-		for line := range strings.Lines(string(lines)) {
-			k.NoteLandmark(kernel.Event{Kind: kernel.KindLog, Host: h.ID, Peer: kernel.NoHost}, strings.TrimSuffix(line, "\n"))
+		for _, line := range splitLines(string(lines)) {
+			k.NoteLandmark(kernel.Event{Kind: kernel.KindLog, Host: h.ID, Peer: kernel.NoHost}, line)
 		}
 	}
 }

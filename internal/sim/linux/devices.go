@@ -5,6 +5,7 @@ package linux
 import (
 	"syscall"
 
+	"github.com/dst/dst/internal/sim/antithesis"
 	"github.com/dst/dst/internal/sim/world"
 )
 
@@ -26,7 +27,7 @@ func (*output) kind() string { return "the host's log" }
 
 func (o *output) write(_ *call, b []byte) (int, error) { return o.stream.Write(b) }
 
-func (*output) stat(_ *call, st *syscall.Stat_t) error { return statOfKind(st, syscall.S_IFIFO|0o600) }
+func (*output) stat() syscall.Stat_t { return statOfKind(syscall.S_IFIFO | 0o600) }
 
 // device is one of the character devices in /dev.
 type device struct {
@@ -55,12 +56,21 @@ func (d *device) write(_ *call, b []byte) (int, error) {
 	return len(b), nil
 }
 
-func (d *device) stat(_ *call, st *syscall.Stat_t) error {
-	return (&builtin{path: d.path, mode: builtinDevice}).stat(st)
+func (d *device) stat() syscall.Stat_t { return (&builtin{path: d.path, mode: builtinDevice}).stat() }
+
+// assertionFile is the device to which the Antithesis SDK writes its assertions.
+type assertionFile struct {
+	device
+	output antithesis.Output
 }
 
-// statOfKind describes a file that is on no disk.
-func statOfKind(st *syscall.Stat_t, mode uint32) error {
-	*st = syscall.Stat_t{Mode: mode, Nlink: 1, Blksize: pageSize}
-	return nil
+func (*assertionFile) read(*call, []byte) (int, error) { return 0, nil }
+
+func (f *assertionFile) write(_ *call, b []byte) (int, error) {
+	f.output.Write(b)
+	return len(b), nil
 }
+
+// truncate succeeds, because before v0.8 the Go SDK writes nothing to a file that it cannot
+// truncate.
+func (*assertionFile) truncate(int64) error { return nil }
