@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
@@ -24,18 +23,32 @@ func (p Package) Imports(importPath string) bool {
 	return slices.ContainsFunc(p.Deps, func(dep string) bool { return dep == importPath || strings.HasPrefix(dep, importPath+" ") })
 }
 
-// Run runs a go list command that prints JSON.
-func Run(cmd *exec.Cmd) (packages []Package, err error) {
+// Run runs a go list command that prints JSON. Listing no package is an error.
+func Run(cmd *exec.Cmd) ([]Package, error) { return Decode[Package](Output(cmd)) }
+
+// Output runs a command. If that fails, the error is what it has written to standard error.
+func Output(cmd *exec.Cmd) ([]byte, error) {
+	var said bytes.Buffer
+	cmd.Stderr = &said
 	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, fmt.Errorf("go %s: %s", cmd.Args[1], bytes.TrimSpace(exit.Stderr))
+	if text := strings.TrimSpace(said.String()); err != nil && text != "" {
+		return out, errors.New(text)
 	}
+	return out, err
+}
+
+// Decode takes the results of Output, and reads the values that a go command has printed
+// under -json. Without an error, there is at least one.
+func Decode[T any](out []byte, err error) (values []T, _ error) {
 	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
-		var p Package
-		err = decoder.Decode(&p)
-		packages = append(packages, p)
+		var value T
+		err = decoder.Decode(&value)
+		values = append(values, value)
 	}
-	return packages, err
+	if err == nil && values == nil {
+		err = errors.New("the go command has listed nothing")
+	}
+	return values, err
 }
 
 // IsTestMain reports whether p is the main package that the go command writes for a test binary.

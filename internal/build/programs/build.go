@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dst/dst/internal/build/golist"
 	"github.com/dst/dst/internal/build/overlay"
 )
 
@@ -111,13 +112,13 @@ func (l *linker) compile(path string) (err error) {
 			operands = append(slices.Clip(operands), filepath.Join(filepath.Dir(operands[0]), tableFile))
 		}
 	}
-	_, err = outputOf(b.Command(l.ctx, "test", slices.Concat([]string{"-C", l.Dir, "-c", "-vet=off", "-o", path}, l.Flags, operands)))
+	_, err = golist.Output(b.Command(l.ctx, "test", slices.Concat([]string{"-C", l.Dir, "-c", "-vet=off", "-o", path}, l.Flags, operands)))
 	return err
 }
 
 // check compiles packages, and links nothing.
 func (l *linker) check(b overlay.Build, args ...string) error {
-	_, err := outputOf(b.Command(l.ctx, "list", slices.Concat([]string{"-C", l.Dir, "-export"}, l.Flags, args)))
+	_, err := golist.Output(b.Command(l.ctx, "list", slices.Concat([]string{"-C", l.Dir, "-export"}, l.Flags, args)))
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dst/dst/internal/build/goflags"
+	"github.com/dst/dst/internal/build/golist"
 )
 
 // listedPackage is what go list says of a package.
@@ -26,7 +27,7 @@ const listedFields = "-json=ImportPath,Name,Dir,Match,Deps,GoFiles,CgoFiles,Test
 
 func (l *linker) list(args ...string) ([]listedPackage, error) {
 	flags := slices.Concat([]string{"-C", l.Dir, "-e", listedFields}, goflags.Parse(l.Flags).Only(goflags.ForList...).Words())
-	return decode[listedPackage](outputOf(l.build.Command(l.ctx, "list", append(flags, args...))))
+	return golist.Decode[listedPackage](golist.Output(l.build.Command(l.ctx, "list", append(flags, args...))))
 }
 
 // listTest finds the package under test, and all that its test binary holds anyway.

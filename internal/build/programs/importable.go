@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dst/dst/internal/build/golist"
 	"github.com/dst/dst/internal/build/overlay"
 	"github.com/dst/dst/internal/build/rewriter"
 	"github.com/dst/dst/internal/build/usercache"
@@ -19,16 +20,18 @@ import (
 // changes is what the overlay must gain for a test to import main packages.
 type changes struct {
 	*linker
-	env   struct{ GOMODCACHE, GOMOD, GOWORK string }
+	env   goEnv
 	read  func(path string) ([]byte, error)
 	files map[string]string
 	// aliased holds modules of the module cache, with the directories that stand for them.
 	aliased []listedModule
 }
 
+type goEnv struct{ GOMODCACHE, GOMOD, GOWORK string }
+
 func (l *linker) newChanges() (c *changes, err error) {
 	c = &changes{linker: l, files: map[string]string{}}
-	env, err := decode[struct{ GOMODCACHE, GOMOD, GOWORK string }](shell{ctx: l.ctx, dir: l.Dir}.run("go", "env", "-json", "GOMODCACHE", "GOMOD", "GOWORK"))
+	env, err := golist.Decode[goEnv](shell{ctx: l.ctx, dir: l.Dir}.run("go", "env", "-json", "GOMODCACHE", "GOMOD", "GOWORK"))
 	if err != nil {
 		return nil, err
 	}

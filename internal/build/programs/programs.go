@@ -7,14 +7,13 @@
 package programs
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/dst/dst/internal/build/golist"
 )
 
 // shell runs commands in one directory and environment.
@@ -35,31 +34,7 @@ func (s shell) run(name string, args ...string) ([]byte, error) {
 	if s.env != nil {
 		cmd.Env = append(slices.Clip(s.env), "PWD="+s.dir)
 	}
-	return outputOf(cmd)
-}
-
-// outputOf gives what a command has said of its failure as the error.
-func outputOf(cmd *exec.Cmd) ([]byte, error) {
-	var said bytes.Buffer
-	cmd.Stderr = &said
-	out, err := cmd.Output()
-	if text := strings.TrimSpace(said.String()); err != nil && text != "" {
-		return out, errors.New(text)
-	}
-	return out, err
-}
-
-// decode reads the values that a go command has printed under -json.
-func decode[T any](out []byte, err error) (values []T, _ error) {
-	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
-		var value T
-		err = decoder.Decode(&value)
-		values = append(values, value)
-	}
-	if err == nil && values == nil {
-		err = errors.New("the go command has listed nothing")
-	}
-	return values, err
+	return golist.Output(cmd)
 }
 
 // listedModule is what the go command says of a module.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dst/dst/internal/build/golist"
 	"github.com/dst/dst/internal/build/usercache"
 )
 
@@ -68,7 +69,7 @@ func download(s shell, pkg, version string) (listedModule, error) {
 	var reasons []string
 	for prefix := pkg; strings.Contains(prefix, "/") || prefix == pkg; prefix = path.Dir(prefix) {
 		out, err := s.run("go", "mod", "download", "-json", prefix+"@"+version)
-		found, _ := decode[struct {
+		found, _ := golist.Decode[struct {
 			listedModule
 			Error string
 		}](out, nil)
@@ -92,7 +93,7 @@ type replacement struct{ Old, New listedModule }
 func (r replacement) old() string { return strings.TrimSuffix(r.Old.Path+"@"+r.Old.Version, "@") }
 
 func replacementsIn(s shell, goMod string) ([]replacement, error) {
-	parsed, err := decode[struct{ Replace []replacement }](s.run("go", "mod", "edit", "-json", goMod))
+	parsed, err := golist.Decode[struct{ Replace []replacement }](s.run("go", "mod", "edit", "-json", goMod))
 	if err != nil {
 		return nil, err
 	}

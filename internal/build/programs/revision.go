@@ -131,10 +131,7 @@ func anchorReplacements(repository shell, tree string) error {
 		}
 		replacements, _ := replacementsIn(repository, file) // Some go.mod files are data for tests.
 		for _, r := range replacements {
-			target := filepath.Join(strings.TrimPrefix(dir, tree+"/"), r.New.Path)
-			if dir == tree {
-				target = r.New.Path
-			}
+			target := filepath.Join("."+strings.TrimPrefix(dir, tree), r.New.Path)
 			if isRelative(r.New.Path) && !filepath.IsLocal(target) {
 				if _, err := repository.run("go", "mod", "edit", "-replace="+r.old()+"="+filepath.Join(repository.dir, target), file); err != nil {
 					return err

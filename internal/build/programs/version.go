@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/dst/dst/internal/build/goflags"
+	"github.com/dst/dst/internal/build/golist"
 	"github.com/dst/dst/internal/build/usercache"
 )
 
@@ -81,7 +82,7 @@ func (v Versioned) locate(here shell, pkg, version string, moduleFlags []string)
 			return source{here.in(v.Dir), pkg, moduleFlags}, nil
 		}
 		dir, err := firstMainDir(dirs)
-		if _, statErr := os.Stat(filepath.Join(dir, "go.mod")); statErr == nil && dir != v.ModuleDir || moduleFlags == nil {
+		if hasFile(filepath.Join(dir, "go.mod")) && dir != v.ModuleDir || moduleFlags == nil {
 			return source{here.in(dir), ".", nil}, err // It may be in another module than the test.
 		}
 		return source{here.in(v.Dir), dir, moduleFlags}, err
@@ -106,7 +107,7 @@ func (v Versioned) locate(here shell, pkg, version string, moduleFlags []string)
 
 // localDir is where an import path would lie in the modules that the user works on, or is "".
 func localDir(s shell, pkg string) (dir string) {
-	modules, _ := decode[listedModule](s.run("go", "list", "-m", "-json"))
+	modules, _ := golist.Decode[listedModule](s.run("go", "list", "-m", "-json"))
 	slices.SortFunc(modules, func(a, b listedModule) int { return cmp.Compare(a.Path, b.Path) })
 	for _, m := range modules {
 		if below, ok := strings.CutPrefix(pkg+"/", m.Path+"/"); ok {

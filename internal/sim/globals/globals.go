@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/dst/dst/internal/build/overlay/abi"
+	"github.com/dst/dst/internal/sim/race"
 )
 
 // Program is all that a binary's packages have registered. One simulation uses
@@ -125,7 +126,7 @@ func (s *Set) Scope() Scope { return s.scope }
 // the set. It may wait, panic or never return, as an init function may.
 func (s *Set) Initialise() {
 	s.Remember = s.program.remember
-	if raceEnabled {
+	if race.Enabled {
 		// A cell that one goroutine made on first use would seem to race with the next.
 		for i, v := range s.program.slots[1:] {
 			if s.first[v.pkg] != postponed && (s.covered[v.pkg] || !s.program.packages[v.pkg].Dormant) {
@@ -166,6 +167,20 @@ func Cell[T any](s *Set, variable *T) *T {
 	return (*T)(s.miss(unsafe.Pointer(variable), s.program.byReal[unsafe.Pointer(variable)]))
 }
 
+// Holds reports whether p points into one of the set's cells. The set may be nil.
+func (s *Set) Holds(p unsafe.Pointer) bool {
+	if s == nil {
+		return false
+	}
+	for i, cell := range s.cells {
+		if cell != nil && uintptr(p) >= uintptr(cell) && uintptr(p)-uintptr(cell) < s.program.slots[i].typ.Size() {
+			return true
+		}
+	}
+	return false
+}
+
+// miss finds or makes the cell in a slot. Rewritten code calls it when Cells has none there.
 func (s *Set) miss(variable unsafe.Pointer, index uint32) unsafe.Pointer {
 	if index == 0 || int(index) >= len(s.cells) {
 		return variable // Its package has not finished its real start-up.

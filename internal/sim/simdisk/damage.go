@@ -50,11 +50,8 @@ func (p *pages) used() int64 {
 
 // FileSize returns the length of a regular file, if there is one of that name.
 func (d *Device) FileSize(name string) (size int64, ok bool) {
-	if d.volume == nil {
-		return 0, false
-	}
-	t, err := d.resolveFrom(d.root, name, neverFollow)
-	if err != nil || t.missing() != nil || !t.node.Mode.IsRegular() {
+	t, err := d.findAsRoot(name, neverFollow)
+	if err != nil || !t.node.Mode.IsRegular() {
 		return 0, false
 	}
 	return t.node.data.size, true
@@ -65,7 +62,7 @@ func (d *Device) FileSize(name string) (size int64, ok bool) {
 // is lost with it. The host's process must be dead.
 func (d *Device) atRest(name string) target {
 	d.writeBack()
-	t, _ := d.resolveFrom(d.root, name, neverFollow)
+	t, _ := d.findAsRoot(name, neverFollow)
 	d.evict(t.node)
 	return t
 }
@@ -73,11 +70,17 @@ func (d *Device) atRest(name string) target {
 // FlipBit flips one bit of a file for good.
 func (d *Device) FlipBit(name string, off int64, bit int) {
 	n := d.atRest(name).node
+	d.flip(n, off, bit)
+	d.emit(didDamage, n, off<<3|int64(bit), d.sayf("bit %d of byte %d of %s flipped; it has %d bytes", bit, off, name, n.data.size))
+}
+
+// flip changes a stored bit directly, so that no undo record can bring it back.
+func (d *Device) flip(n *inode, off int64, bit int) {
 	b := n.data.slice(off, 1)
 	b[0] ^= 1 << bit
 	n.data.write(b, off)
 	d.recount(n)
-	d.emit(didDamage, n, off<<3|int64(bit), d.sayf("bit %d of byte %d of %s flipped; it has %d bytes", bit, off, name, n.data.size))
+	n.mirrorChange(change{off: off, data: b})
 }
 
 // CutFile shortens a file for good.

@@ -109,11 +109,7 @@ func (d *Device) maybeStall() {
 // rot flips one bit, for good.
 func (d *Device) rot(n *inode, off int64) {
 	d.collectStores(n, off, off+1)
-	b := n.data.slice(off, 1)
-	b[0] ^= 1 << d.faults.detail.IntN(8)
-	n.data.write(b, off)
-	d.recount(n)
-	n.mirrorChange(change{off: off, data: b})
+	d.flip(n, off, d.faults.detail.IntN(8))
 	d.emit(didDamage, n, off, d.sayf("a bit of %s flipped at %d", n, off))
 }
 

@@ -113,7 +113,7 @@ func (d *Device) install(name string, f imageFile) error {
 	if f.mode.IsDir() {
 		last = follow
 	}
-	t, err := d.resolveFrom(d.root, name, last)
+	t, err := d.resolveAsRoot(name, last)
 	switch {
 	case err != nil:
 		return err

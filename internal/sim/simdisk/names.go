@@ -130,10 +130,7 @@ func (p *Client) Unlink(path Path) error { return p.call(func() error { return p
 
 func (p *Client) unlink(path Path) error {
 	t, err := p.resolve(path, neverFollow)
-	if err == nil {
-		err = t.missing()
-	}
-	switch {
+	switch err := cmp.Or(err, t.missing()); {
 	case err != nil:
 		return err
 	case t.special() || t.wantDir:

@@ -1,6 +1,7 @@
 package simdisk
 
 import (
+	"cmp"
 	"strings"
 	"syscall"
 )
@@ -94,10 +95,19 @@ func (p *Client) Missing(path Path) (absolute string, missing bool) {
 	return "/" + t.String() + "/" + w.beyond, true
 }
 
-// resolveFrom is for the simulator's own use, and so has root's rights.
-func (d *Device) resolveFrom(start *inode, name string, last lastLink) (target, error) {
+// resolveAsRoot is for the simulator's own use. It starts at the root, with root's rights.
+func (d *Device) resolveAsRoot(name string, last lastLink) (target, error) {
 	w := walk{Device: d, user: &User{}}
-	return w.begin(start, name, last)
+	return w.begin(d.root, name, last)
+}
+
+// findAsRoot is resolveAsRoot for a file that must exist. It leaves an unused disk unformatted.
+func (d *Device) findAsRoot(name string, last lastLink) (target, error) {
+	if d.volume == nil {
+		return target{}, syscall.ENOENT
+	}
+	t, err := d.resolveAsRoot(name, last)
+	return t, cmp.Or(err, t.missing())
 }
 
 func (w *walk) begin(start *inode, name string, last lastLink) (target, error) {
@@ -191,10 +201,7 @@ func (p *Client) find(path Path) (*inode, error) {
 
 func (p *Client) findDentry(path Path) (dentry, error) {
 	t, err := p.resolve(path, path.lastLink())
-	if err == nil {
-		err = t.missing()
-	}
-	if err != nil {
+	if err := cmp.Or(err, t.missing()); err != nil {
 		return dentry{}, err
 	}
 	return dentryOf(path, t), nil

@@ -148,16 +148,11 @@ func (t *tear) garble(piece change, r kernel.Rand) {
 	t.write(b, piece.off)
 }
 
-func (t *tear) written() (bytes int64) {
-	for _, ch := range t.changes {
-		bytes += int64(len(ch.data))
-	}
-	return bytes
-}
-
+// outcome returns the probe that counts this kind of loss.
 func (t *tear) outcome() *kernel.Site {
-	resizes := 0
+	written, resizes := int64(0), 0
 	for _, ch := range t.changes {
+		written += int64(len(ch.data))
 		if ch.data == nil {
 			resizes++
 		}
@@ -165,7 +160,7 @@ func (t *tear) outcome() *kernel.Site {
 	switch {
 	case t.garbled > 0:
 		return garbledData
-	case t.kept == t.written() && t.resizes == resizes && !t.dropped:
+	case t.kept == written && t.resizes == resizes && !t.dropped:
 		return keptData
 	case t.kept == 0 && t.resizes == 0:
 		return lostData

@@ -12,11 +12,8 @@ import (
 // Exists reports whether a path, taken from the root, names a file. It takes no
 // time, and leaves no trace on the run.
 func (d *Device) Exists(name string) bool {
-	if d.volume == nil {
-		return false
-	}
-	t, err := d.resolveFrom(d.root, name, follow)
-	return err == nil && t.missing() == nil
+	_, err := d.findAsRoot(name, follow)
+	return err == nil
 }
 
 // View returns the disk's files as reads see them at each moment. Using it takes no
@@ -38,10 +35,7 @@ func (v view) find(op, name string, last lastLink) (*inode, error) {
 	if d.memory.released {
 		return nil, pathError(op, name, errRunEnded)
 	}
-	t, err := d.resolveFrom(d.root, name, last)
-	if err == nil {
-		err = t.missing()
-	}
+	t, err := d.findAsRoot(name, last)
 	return t.node, pathError(op, name, err)
 }
 

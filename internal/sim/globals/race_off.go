@@ -1,5 +1,0 @@
-//go:build !race
-
-package globals
-
-const raceEnabled = false
