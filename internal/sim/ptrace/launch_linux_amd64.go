@@ -23,6 +23,10 @@ type Program struct {
 // ErrForbidden says that this machine does not let a program be traced.
 var ErrForbidden = errors.New("this machine does not allow it")
 
+func forbidden(what string, cause error) error {
+	return fmt.Errorf("%s: %w (%w)", what, ErrForbidden, cause)
+}
+
 // A new tracee has its program and the shared page at these descriptors. The first is used
 // again for each file that is mapped. Its own descriptors are not real, so it cannot reach them.
 const fileDescriptor, pageDescriptor = 0, 1
@@ -34,6 +38,12 @@ func (tr *Tracer) Launch(program Program) (*Thread, error) {
 		return nil, err
 	}
 	t := tr.adopt(&Process{tracer: tr, pid: pid, group: pid}, pid)
+	if t.ended {
+		// A seccomp filter may kill the child for asking to be traced. It would then kill this
+		// process too, at its first request.
+		t.Kill()
+		return nil, forbidden("ptrace", errors.New("the child was killed as it started"))
+	}
 	err = unix.PtraceSetOptions(pid, unix.PTRACE_O_EXITKILL|unix.PTRACE_O_TRACESYSGOOD|unix.PTRACE_O_TRACESECCOMP|
 		unix.PTRACE_O_TRACECLONE|unix.PTRACE_O_TRACEFORK)
 	if err == nil {
@@ -54,7 +64,9 @@ func (tr *Tracer) adopt(p *Process, tid int) *Thread {
 	}
 	p.threads = append(p.threads, t)
 	t.wait()
-	t.readRegisters()
+	if !t.ended {
+		t.readRegisters()
+	}
 	return t
 }
 
@@ -72,7 +84,7 @@ func (tr *Tracer) forkExec(program Program) (pid int, err error) {
 	defer file.Close()
 	persona, _, errno := unix.RawSyscall(unix.SYS_PERSONALITY, noRandomAddresses, 0, 0)
 	if errno != 0 {
-		return 0, fmt.Errorf("turning off random addresses: %w (%w)", ErrForbidden, errno)
+		return 0, forbidden("turning off random addresses", errno)
 	}
 	defer unix.RawSyscall(unix.SYS_PERSONALITY, persona, 0, 0) //nolint:errcheck // It has just worked.
 	var stack unix.Rlimit
@@ -86,7 +98,7 @@ func (tr *Tracer) forkExec(program Program) (pid int, err error) {
 		Sys: &syscall.SysProcAttr{Ptrace: true, Setsid: true, Pdeathsig: syscall.SIGKILL},
 	})
 	if errors.Is(err, syscall.EPERM) || errors.Is(err, syscall.ENOSYS) {
-		err = fmt.Errorf("ptrace: %w (%w)", ErrForbidden, err)
+		err = forbidden("ptrace", err)
 	}
 	return pid, err
 }
@@ -113,7 +125,7 @@ func (t *Thread) prepare(program Program) error {
 	_, filter := t.Real(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, page.lendFilter())
 	t.filtered = true
 	if err := errors.Join(counter, privileges, timer, filter); err != nil {
-		return fmt.Errorf("confining it with seccomp: %w (%w)", ErrForbidden, err)
+		return forbidden("confining it with seccomp", err)
 	}
 	return nil
 }
@@ -146,7 +158,10 @@ func (t *Thread) rewriteAuxiliaryVector(program Program) error {
 	var name uint64
 	var vector [32][2]uint64
 	at := top + 8*uintptr(1+len(program.Args)+1+len(program.Environ)+1)
-	t.Read(top+8, bytesOf(&name))
+	// The name is written back only to learn, at this first use, whether both calls are allowed.
+	if t.Read(top+8, bytesOf(&name)) == 0 || t.Write(top+8, bytesOf(&name)) == 0 {
+		return forbidden("process_vm_readv and process_vm_writev", errors.New("its memory is out of reach"))
+	}
 	t.Read(at, bytesOf(&vector))
 	for i := 0; i < len(vector) && vector[i][0] != 0; i++ {
 		switch value := &vector[i][1]; vector[i][0] {

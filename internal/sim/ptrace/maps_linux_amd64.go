@@ -2,7 +2,6 @@ package ptrace
 
 import (
 	"fmt"
-	"iter"
 	"os"
 	"path"
 	"strings"
@@ -14,19 +13,16 @@ type mapping struct {
 	permissions, name string
 }
 
-// mappings yields none if the process has gone.
-func (p *Process) mappings() iter.Seq[mapping] {
-	return func(yield func(mapping) bool) {
-		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.pid))
-		for line := range strings.Lines(string(text)) {
-			var m mapping
-			var device, inode string
-			_, _ = fmt.Sscanf(line, "%x-%x %s %x %s %s %s", &m.from, &m.to, &m.permissions, &m.offset, &device, &inode, &m.name) // Some have no name.
-			if !yield(m) {
-				return
-			}
-		}
+// mappings returns none if the process has gone.
+func (p *Process) mappings() (all []mapping) {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.pid))
+	for line := range strings.Lines(string(text)) {
+		var m mapping
+		var device, inode string
+		_, _ = fmt.Sscanf(line, "%x-%x %s %x %s %s %s", &m.from, &m.to, &m.permissions, &m.offset, &device, &inode, &m.name) // Some have no name.
+		all = append(all, m)
 	}
+	return all
 }
 
 // Place says where in its code the thread stands, as "libc.so.6+0x9a1f0". The offset is in
@@ -34,7 +30,7 @@ func (p *Process) mappings() iter.Seq[mapping] {
 func (t *Thread) Place() string {
 	t.readRegisters()
 	at := t.registers.Rip
-	for m := range t.mappings() {
+	for _, m := range t.mappings() {
 		if m.from <= at && at < m.to && m.name != "" {
 			return fmt.Sprintf("%s+%#x", path.Base(m.name), at-m.from+m.offset)
 		}
@@ -45,7 +41,7 @@ func (t *Thread) Place() string {
 // MemoryMap is the process's /proc/self/maps, with nothing in it about the real machine's files.
 func (p *Process) MemoryMap() string {
 	var b strings.Builder
-	for m := range p.mappings() {
+	for _, m := range p.mappings() {
 		if !strings.HasPrefix(m.name, "[") {
 			m.name = ""
 		}
