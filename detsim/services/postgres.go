@@ -7,11 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing/fstest"
 
 	"github.com/dst/dst/detsim/simtest"
-	"github.com/dst/dst/internal/sim/native"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 const (
@@ -51,8 +50,8 @@ func Postgres(t *simtest.T, name string, options ...simtest.ProcessOption) *simt
 		simtest.BeforeStart(func() { _ = os.Remove(postgresLock) }),
 	}
 	h := t.Process(name, postgresProgram("postgres"), slices.Concat(own, options)...)
-	// PostgreSQL takes an error in reading its log for the log's end, and so loses commits. That is
-	// no fault of the programs that use it.
+	// PostgreSQL can take an error in reading its log for the log's end, and so lose commits. That
+	// is no fault of the programs that use it.
 	h.DisableBuggify("disk/read-error")
 	supervise(t, h, func() bool {
 		// The server asks who the client is only once it has started.
@@ -89,7 +88,7 @@ func initdb(t *simtest.T) *simtest.Host {
 func runPostgresTool(t *simtest.T, tool string, options ...simtest.ProcessOption) *simtest.Host {
 	h := t.Process(tool, postgresProgram(tool), append(options, simtest.User("postgres"), simtest.Dir(postgresHome))...)
 	if exit := h.Wait(); exit.Status != 0 {
-		t.Fatalf("%s ended with %v%s", tool, exit, lastOutput(h))
+		t.Fatalf("%s ended with %v%s", tool, exit, world.LastOutput(h.Output()))
 	}
 	return h
 }
@@ -105,7 +104,7 @@ type postgresInstallation struct {
 	build string
 }
 
-var thePostgres = sync.OnceValue(func() (p postgresInstallation) {
+var findPostgres = lookOnce(func() (p postgresInstallation) {
 	// Debian keeps each major version's servers out of PATH.
 	versions, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres")
 	slices.SortFunc(versions, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(b, a)) })
@@ -115,8 +114,3 @@ var thePostgres = sync.OnceValue(func() (p postgresInstallation) {
 	}
 	return p
 })
-
-func findPostgres() (p postgresInstallation) {
-	native.Detached(func() { p = thePostgres() })
-	return p
-}

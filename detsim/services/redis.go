@@ -18,8 +18,7 @@ import (
 func Redis(t *simtest.T, name string, options ...simtest.ProcessOption) *simtest.Host {
 	t.Helper()
 	simtest.RequireNative(t)
-	var server string
-	t.Outside(func() { server = installed("redis-server") })
+	server := findRedis()
 	if server == "" {
 		failMissing(t, "redis-server", "redis-server", "redis-server")
 	}
@@ -30,8 +29,8 @@ func Redis(t *simtest.T, name string, options ...simtest.ProcessOption) *simtest
 	}
 	h = t.Process(name, simtest.Executable(server), slices.Concat(own, options)...)
 	// After a failed sync, Redis appends to a log that has a hole, and the repair then cuts off all
-	// that follows. The repair takes a read error for the log's end too. Neither is the fault of
-	// the programs that use it.
+	// that follows the hole. The repair also cuts the log at a command in which it meets a read
+	// error. Neither is the fault of the programs that use Redis.
 	h.DisableBuggify("disk/sync-error", "disk/read-error")
 	supervise(t, h, func() bool {
 		answer := ask(name+":6379", "PING\r\n") // A demand for a password will do.
@@ -39,6 +38,8 @@ func Redis(t *simtest.T, name string, options ...simtest.ProcessOption) *simtest
 	})
 	return h
 }
+
+var findRedis = lookOnce(func() string { return installed("redis-server") })
 
 // repairLog does what Redis has asked for, if it has just refused to start. A power loss can
 // leave zeros at the end of its log, and its tool cuts the log off at those.

@@ -4,10 +4,12 @@ import (
 	"io"
 	"net"
 	"os/exec"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/dst/dst/detsim/simtest"
+	"github.com/dst/dst/internal/sim/native"
+	"github.com/dst/dst/internal/sim/world"
 )
 
 // startLimit is far more simulated time than a server takes to start, even on a slow disk.
@@ -23,7 +25,7 @@ func supervise(t *simtest.T, h *simtest.Host, ready func() bool) {
 			return
 		}
 		if t.Now()-began > startLimit {
-			t.Fatalf("%s does not start%s", h.Name(), lastOutput(h))
+			t.Fatalf("%s does not start%s", h.Name(), world.LastOutput(h.Output()))
 		}
 	}
 }
@@ -43,10 +45,14 @@ func ask(address, request string) string {
 	return string(answer[:n])
 }
 
-func lastOutput(h *simtest.Host) string {
-	const shown = 10
-	lines := h.Output()
-	return ". Its last output:\n\t" + strings.Join(lines[max(0, len(lines)-shown):], "\n\t")
+// lookOnce makes a function that looks at the real machine once for all seeds, outside the
+// simulation.
+func lookOnce[T any](look func() T) func() T {
+	once := sync.OnceValue(look)
+	return func() (found T) {
+		native.Detached(func() { found = once() })
+		return found
+	}
 }
 
 // installed returns the first of the candidates that is a program, or "".

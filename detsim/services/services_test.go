@@ -22,6 +22,10 @@ func output(t *simtest.T, name string, program func(), args ...string) string {
 	return strings.Join(h.Output(), "\n")
 }
 
+func psql(t *simtest.T, host, sql string) string {
+	return output(t, host, postgresProgram("psql"), "postgres://postgres@db/postgres", "-Atc", sql)
+}
+
 func reboot(h *simtest.Host) {
 	h.PowerOff()
 	h.Start()
@@ -29,11 +33,11 @@ func reboot(h *simtest.Host) {
 }
 
 func TestRedisComesBackWithItsData(t *testing.T) {
-	if installed("redis-server") == "" {
+	if findRedis() == "" {
 		t.Skip("redis-server is not installed")
 	}
 	simtest.Run(t, func(t *simtest.T) {
-		server := Redis(t, "cache", simtest.Args("--appendonly", "yes", "--appendfsync", "always"))
+		server := Redis(t, "cache", durableRedis)
 		require.Equal(t, "OK", output(t, "writer", simtest.Executable("redis-cli"), "-h", "cache", "set", "k", "v"))
 		reboot(server)
 		require.Equal(t, "v", output(t, "reader", simtest.Executable("redis-cli"), "-h", "cache", "get", "k"))
@@ -46,12 +50,9 @@ func TestPostgresComesBackWithItsData(t *testing.T) {
 	}
 	simtest.Run(t, func(t *simtest.T) {
 		server := Postgres(t, "db", Schema("CREATE TABLE t (n int)", "INSERT INTO t VALUES (1)"), simtest.Args("-c", "work_mem=5MB"))
-		psql := func(host, sql string) string {
-			return output(t, host, postgresProgram("psql"), "postgres://postgres@db/postgres", "-Atc", sql)
-		}
-		require.Equal(t, "INSERT 0 1", psql("writer", "INSERT INTO t VALUES (2)"))
+		require.Equal(t, "INSERT 0 1", psql(t, "writer", "INSERT INTO t VALUES (2)"))
 		reboot(server)
-		require.Equal(t, "3|5MB", psql("reader", "SELECT sum(n), current_setting('work_mem') FROM t"))
+		require.Equal(t, "3|5MB", psql(t, "reader", "SELECT sum(n), current_setting('work_mem') FROM t"))
 	}, once...)
 
 	failure := simtest.Search(t, func(t *simtest.T) { Postgres(t, "db", Schema("CREATE TABEL t")) }, once...).Failure
@@ -60,7 +61,7 @@ func TestPostgresComesBackWithItsData(t *testing.T) {
 }
 
 func TestAServiceThatCannotStartSaysWhy(t *testing.T) {
-	if installed("redis-server") == "" {
+	if findRedis() == "" {
 		t.Skip("redis-server is not installed")
 	}
 	failure := simtest.Search(t, func(t *simtest.T) { Redis(t, "cache", simtest.Args("--no-such", "1")) }, once...).Failure
