@@ -53,8 +53,9 @@ func (t *T) describe(givenTo string, f func() string) (text string) {
 	return "(its description panicked)"
 }
 
-// showUndescribed reports the first panic that describe has caught. A failure that is
-// to be reported stays, since a run that is not recorded has it too.
+// showUndescribed reports the first panic that describe has caught. If the run has a failure of its
+// own to report, the panic is only added to its text, since an unrecorded run of the seed has that
+// failure too.
 func (t *T) showUndescribed() {
 	switch f := t.outcome.Failure; {
 	case t.undescribed == nil:
@@ -65,7 +66,8 @@ func (t *T) showUndescribed() {
 	}
 }
 
-// textOf is fmt.Sprint, but lets a panic through, which that would turn into text.
+// textOf is like fmt.Sprint, but lets a panic in a String method through, where fmt.Sprint would
+// print it.
 func textOf[V any](value V) string {
 	text := fmt.Sprint(value)
 	if !strings.Contains(text, "%!v(PANIC=") {

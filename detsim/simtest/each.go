@@ -34,8 +34,8 @@ func (e *enumeration) spread(o *spec.Options) {
 	}
 }
 
-// choose turns the number of a run into its seed and its value. It does without the
-// number of values, since a test may get that from a Search, which workers pass over.
+// choose turns the number of a run into its seed and its value. It must not use e.values: a test may
+// have got that number from a Search, which a worker process skips.
 func (e *enumeration) choose(c *kernel.Config) {
 	if e.name == "" {
 		return

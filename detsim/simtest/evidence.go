@@ -21,7 +21,8 @@ func (t *T) Sometimes(name string, holds bool) {
 	}
 }
 
-// answer keeps a list, since in native mode a new map would draw on the run's randomness.
+// answer records one answer of this run. They are kept in a list, since in native mode a new map
+// would draw on the run's randomness.
 func (t *T) answer(q report.Question, name string, yes bool) {
 	answers := t.outcome.Answers
 	if i := slices.IndexFunc(answers, func(a report.Answer) bool { return a.Name == name && a.Question == q }); i >= 0 {

@@ -17,7 +17,7 @@ import (
 //
 // The program runs unmodified, with its threads and its children, on the host's simulated
 // clock, network and disk. Of the real machine it sees only the installed software, read-only.
-// It needs linux/amd64, and leave to trace a child process.
+// It needs linux/amd64, and permission to trace a child process.
 func Executable(path string) func() {
 	return programNamed("executable "+path, func() (native.Command, error) {
 		found, err := exec.LookPath(path)
@@ -71,7 +71,8 @@ func (t *T) resolve(main func()) (c native.Command, err error) {
 		}
 	})
 	if errors.Is(err, native.ErrNotLinked) {
-		// The test goes on until it first waits, so that one twin can link all that it starts by then.
+		// Stop takes effect when the test next waits. Until then it may ask for more programs, so
+		// that one twin can link them all.
 		t.kernel.Stop()
 		return native.Command{Main: func() {}}, nil
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/dst/dst/internal/sim/native"
 )
 
-// refuseNesting panics, which fails the run, if the caller is one of a run's tasks.
-// Only its stack can tell, since it may hold the enclosing *testing.T.
+// refuseNesting panics, which fails the run, if the caller is one of a run's tasks. It looks at the
+// stack, since such a task may pass the enclosing *testing.T and not its own T.
 func refuseNesting(function string) {
 	existing.RefuseSimulation()
 	const kernelFrame = module.Path + "/internal/sim/kernel."

@@ -20,8 +20,8 @@ import (
 	"github.com/dst/dst/internal/sim/simdisk"
 )
 
-// Prepared is [Files] for what is dear to make, such as a database's first state. The files
-// are those that prepare leaves in dir, an absolute path, on the host that it returns.
+// Prepared is [Files] for files that are slow to make, such as a database's first state. They are
+// those that prepare leaves in dir, an absolute path, on the host that it returns.
 //
 // Prepare runs once for all seeds, as a simulation of its own with no faults, and so may use
 // only the T that it is given. The result is kept in the user's cache directory under key,
@@ -48,8 +48,8 @@ type prepared struct {
 // preparations has what this process has made or read, by hash.
 var preparations sync.Map
 
-// imageOf returns what p has made. One simulation runs at a time, so if p has yet to run,
-// this run ends, to start again afterwards.
+// imageOf returns the files that p has made. Only one simulation can run at a time, so if p has yet
+// to run, this run ends here and starts again afterwards.
 func (t *T) imageOf(p *preparation) (*simdisk.Image, error) {
 	var result prepared
 	t.Outside(func() {

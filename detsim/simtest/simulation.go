@@ -46,7 +46,8 @@ func (s *simulation) perform(setup trial.Setup) *trial.Outcome {
 	}
 }
 
-// attempt does not record again the first events, which an earlier attempt has.
+// attempt runs the seed once. A run that stops for a preparation starts again, so recorded counts
+// the events that earlier attempts have shown to the recorder, which are not shown again.
 func (s *simulation) attempt(setup trial.Setup, recorded *int) *T {
 	t := &T{tb: s.tb, run: &run{sim: s, outcome: new(trial.Outcome), verbose: setup.Verbose, concurrent: setup.Concurrent}}
 	if record, seen := setup.Kernel.Record, 0; record != nil {

@@ -92,7 +92,8 @@ func (t *T) judgeExit(recovered any, accountedFor bool) (panicked bool) {
 	return false
 }
 
-// endIfDead ends a task of a dead host, in a deferred call that cannot be ignored.
+// endIfDead ends the calling task if its host is dead. Such a task is only running its deferred
+// calls, and must not change the run.
 func (t *T) endIfDead() {
 	if t.kernel.CallerIsDead() {
 		t.kernel.Exit()

@@ -180,7 +180,8 @@ func (t *T) Failed() bool {
 // testifyTrace matches a stack that would repeat ours, with the simulator's frames.
 var testifyTrace = regexp.MustCompile(`\tError Trace:\t.*\n(\t +\t.*\n)*`)
 
-// fail ignores a dead host, whose deferred calls would not have run.
+// fail fails the run, unless the caller's host is dead: on a real machine, its deferred calls would
+// not have run.
 func (t *T) fail(message string) {
 	message = testifyTrace.ReplaceAllString(message, "")
 	switch {

@@ -35,8 +35,8 @@ type binaryState struct {
 // Tests runs a package's tests, for its TestMain.
 type Tests struct{ M *testing.M }
 
-// Run returns the exit status. It keeps a -replay, a -set or a saved failure that
-// no test took from looking like a pass.
+// Run runs the tests, and returns the exit status. It fails them if no test took the file of
+// -replay, a name in -set or a saved failure, since that would look like a pass.
 func (t Tests) Run() int {
 	binary.hasMain.Store(true)
 	if status := t.M.Run(); status != 0 {
@@ -65,14 +65,15 @@ func unused() error {
 
 func tellUnused(err error) { fmt.Printf("FAIL: detsim: %v\n", err) }
 
-// runsEverything reports whether every saved failure should get its turn.
+// runsEverything reports whether no flag leaves out any test or saved failure.
 func runsEverything(f flags.Values) bool {
 	run := testbin.Flag("run")
 	return !f.HasSeed && f.Replay+f.Seek == "" && (run == "" || run == ".") && testbin.Flag("skip")+testbin.Flag("list")+testbin.Flag("fuzz") == ""
 }
 
-// watchOrphans has the saved failures that no test runs reported. Each top-level test answers
-// for its subtests. Without our TestMain, the first simulation answers for tests that are gone.
+// watchOrphans arranges to report the saved failures that no test runs. When a top-level test ends,
+// it reports those of its subtests. Those of a top-level test that no longer exists are reported by
+// simtest.Main or, without that, by the first simulation.
 func (s simulation) watchOrphans() {
 	everything := runsEverything(s.Flags)
 	if everything && !binary.hasMain.Load() {

@@ -76,8 +76,8 @@ func newTest(tb testing.TB, options spec.Options) *spec.Test {
 	return spec.New(tb, options, binary.historyOf(tb).addCall())
 }
 
-// monitored has the monitor speak for the simulation, should the process die during work.
-// A benchmark is being timed, and goes without.
+// monitored calls work with a simulation that the monitor watches, so that its seed is named if the
+// process dies. A benchmark is not watched, since that would be timed too.
 func monitored(t *spec.Test, perform trial.Perform, work func(simulation)) {
 	t.TB.Helper()
 	var watch *monitor.Watch
@@ -88,7 +88,7 @@ func monitored(t *spec.Test, perform trial.Perform, work func(simulation)) {
 	}
 	defer func() {
 		if p := recover(); p != nil {
-			panic(p) // with the watch still open
+			panic(p) // The watch stays open, so that the monitor names the seed.
 		}
 		watch.Close(t.TB.Failed() && !testing.Verbose())
 	}()

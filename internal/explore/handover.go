@@ -30,7 +30,7 @@ func handOver(tb testing.TB) {
 	if worker.IsWorker() {
 		tb.Skip(trial.NeedsNative) // Its parent has asked for plain mode.
 	}
-	// The twin answers for the test's saved failures.
+	// The twin runs the test's saved failures, so this binary must not report them as unused.
 	owns := func(test string) bool { return kept.Within(test, tb.Name()) }
 	_, _ = kept.Take(owns) // The twin reports any error.
 	if given, _ := flags.Read(); given.Replay != "" {

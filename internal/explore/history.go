@@ -16,8 +16,8 @@ type history struct {
 	calls int
 	// simulated names, for a top-level test, the tests in it that have run simulations.
 	simulated []string
-	// misfits holds, for each saved failure, the names that fit none of the
-	// simulations so far. The file does not say which it was saved from.
+	// misfits holds, for each saved failure, the names that fit none of the test's simulations so
+	// far. All are tried, since a file does not say which one it was saved from.
 	misfits map[string]*misfits
 }
 
@@ -43,7 +43,7 @@ func (h *history) addCall() int {
 	return h.calls - 1
 }
 
-// addSimulated reports whether test is the first.
+// addSimulated notes that test has run a simulation, and reports whether it is the first to.
 func (h *history) addSimulated(test string) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -102,12 +102,14 @@ func (s simulation) replay(path string, f *saved.Failure) *trial.Outcome {
 			o, variation = found, runs
 		}
 	}
-	// A file under testdata is excused like a seed. One that the user names is shown.
+	// A known cause excuses a file under testdata, as it does a seed. But the failure of a file that
+	// -replay names is always shown.
 	if o.Failure != nil && s.Flags.Replay != "" {
 		s = s.with(func(t *spec.Test) { t.Seek = o.Failure.Known })
 	}
 	if o.Failure != nil && !o.Excused(s.Seek) {
-		// The confirmer would name the seed, which replays another run than the file does.
+		// Tell the monitor of the file first. The confirmer would tell it of the seed, which alone
+		// gives another run.
 		s.keep(&trial.Finding{Outcome: o, File: path, Variation: variation})
 	}
 	e := s.confirmer().Confirm(o, nil)
@@ -165,8 +167,9 @@ func (s simulation) provesNothing(f *saved.Failure, o *trial.Outcome) bool {
 	return !showsAnyCause && o.Excused(s.Seek) && o.Digest != f.Digest && !s.wasSavedFor(f, o)
 }
 
-// wasSavedFor reports whether an excused failure is the file's own. Known causes may
-// share a symptom, so it never is if -seek names another.
+// wasSavedFor reports whether an excused failure is the one that the file was saved for. Under -seek
+// it never is: the file is then meant for the cause that is sought, and two known causes may have
+// the same message.
 func (s simulation) wasSavedFor(f *saved.Failure, excused *trial.Outcome) bool {
 	return s.Seek == "" && tell.SavedCause(s.Test, &excused.Result).Symptom == f.Cause.Symptom
 }

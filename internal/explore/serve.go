@@ -18,8 +18,9 @@ import (
 
 // This file is a worker process's side of a simulation.
 
-// workForParent reports whether this process is a worker. A worker passes over
-// every simulation before its own, and ends the test at any after it.
+// workForParent reports whether this process is a worker and, if so, does what its parent asks of
+// this simulation. A worker passes over every simulation before its own, and ends the test at any
+// after it. IsRun is false for a Search, which is never swept.
 func workForParent(t *spec.Test, perform trial.Perform, isRun bool) bool {
 	t.TB.Helper()
 	a, err := worker.Assigned()
@@ -120,7 +121,8 @@ func (s simulation) explainSeed(request *worker.Explain) *worker.Reply {
 	s.leads.Add(request.Leads)
 	_, e := s.searcher().Try(request.Seed, 0)
 	if e != nil && e.FailedEnclosing() && !s.executor.Isolated() {
-		// Only a new process can see that failure again. This one shows that the test runs in them.
+		// A Go test can fail only once, so only a new process can see that failure again. Starting
+		// one is known to work, since this process is a worker too.
 		s.executor = s.inWorkers(context.Background())
 		e = s.confirmer().Confirm(e.Outcome, nil)
 	}

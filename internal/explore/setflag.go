@@ -21,9 +21,9 @@ type flagged struct {
 	root *testing.T // whose clean-up will judge them
 }
 
-// noteFlagged takes a sweep that has run under -set. One seed that is replayed need not
-// use every setting, so a name then counts as used if the test's source holds it, or if the
-// run used the setting that it belongs to.
+// noteFlagged records which names of -set a sweep has used. A single replayed seed need not draw
+// every setting. A name then also counts as used if it stands in the test's source, or if the run
+// used its owner, as "crashes" is of "crashes.kind".
 func noteFlagged(tb testing.TB, result *report.Sweep, replaying bool) {
 	sum := &report.Sweep{Plan: result.Plan, Stopped: result.Stopped}
 	sum.Seeds, sum.Failed, sum.Skipped = result.Seeds, result.Failed, result.Skipped

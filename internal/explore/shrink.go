@@ -19,10 +19,10 @@ import (
 // progressInterval is how often a long shrinking says how far it has come.
 const progressInterval = 15 * time.Second
 
-// rateShare is the part of the time for shrinking that is added to measure the rate.
+// rateShare divides the time for shrinking, to give the extra time for measuring the rate.
 const rateShare = 10
 
-// worthSending is the real time of a run that outweighs sending it to another process.
+// worthSending is how long a run must take before sending it to another process pays.
 const worthSending = 5 * time.Millisecond
 
 // shrink looks for a smaller case than e's own until ctx ends, and then measures how often
@@ -84,7 +84,7 @@ func (s simulation) shrink(ctx context.Context, e *trial.Finding, savedAs string
 	if s.Flags.ShrinkRuns == 0 {
 		problem.Lead, problem.Strayed = s.leads[e.Cause()], s.leads.Offer
 		if e.File != "" {
-			problem.Salt = rand.Uint64() // or it would repeat the attempts that got no further
+			problem.Salt = rand.Uint64() // The same salt would repeat the attempts that made the file.
 		}
 	}
 	small := shrink.Shrink(problem)

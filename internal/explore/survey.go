@@ -20,7 +20,7 @@ const (
 	extraSeeds, cheapTime = 400, time.Second
 )
 
-// surveyed returns a test of whether a survey's job has seen enough.
+// surveyed returns a function that reports whether a survey has run enough seeds.
 func (s simulation) surveyed() func(*sweep.Job) bool {
 	var failedAt time.Time
 	return func(j *sweep.Job) bool {
@@ -41,8 +41,8 @@ func (s simulation) surveyed() func(*sweep.Job) bool {
 	}
 }
 
-// extend gives more seeds to a cheap test with concurrency, once it has passed the default
-// number. They take the place of those that tests without any variety are spared.
+// extend gives more seeds to a cheap test that has concurrency, once it has passed the default
+// number. The time for them is saved on the tests that no seed can change, which stop early.
 func (s simulation) extend(j *sweep.Job) {
 	sofar, byDefault := j.Sweep, s.Flags.Seeds == 0 && s.Flags.Budget == 0 && !s.Flags.HasSeed
 	if !byDefault || sofar.Seeds != s.Seeds || sofar.Plan.Count != s.Seeds || sofar.Skipped == sofar.Seeds || j.Variety.Concurrent == 0 {

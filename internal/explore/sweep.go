@@ -41,7 +41,7 @@ func (s simulation) sweep() {
 		if err := report.Prepare(f.Report); err != nil {
 			s.TB.Fatal("detsim: cannot write the report: ", err)
 		}
-		s.checkpoint(*result) // or a crash would leave the last sweep's entry standing
+		s.checkpoint(*result) // Otherwise a crash would leave an earlier sweep's result in the report.
 		var stop func() bool
 		ctx, stop = process.TestContext(ctx)
 		defer stop()

@@ -18,8 +18,8 @@ import (
 	"github.com/dst/dst/internal/sim/native"
 )
 
-// explain shrinks a failure, saves it and tells it. Each better case is saved as it is found,
-// and its account given to interim, since the next run may end the process.
+// explain shrinks a failure, saves it and describes it. Any run may end the process, so each smaller
+// case is saved as soon as it is found, and its description given to interim.
 func (s simulation) explain(e *trial.Finding, interim func(report.Example)) report.Example {
 	found := tell.Example(s.Test, e)
 	found.Explained = true

@@ -51,9 +51,11 @@ type search[S comparable, I, O any] struct {
 	// optional says which calls an order may leave out. It is nil but in an explanation.
 	optional []bool
 
-	// samples is a few different states, to tell whether an operation is choosy.
+	// samples holds a few different states, with which acceptsOthers tries an operation.
 	samples []S
-	// maxVague bounds the vague guesses in an order, and curbed says that it mattered.
+	// A guess places a call that was never answered. It is vague if the call after it would fit
+	// other states too. MaxVague bounds those in an order, and curbed says that the bound was
+	// reached.
 	maxVague int8
 	curbed   bool
 
@@ -70,7 +72,7 @@ type position[S comparable] struct {
 	// then the state that it found.
 	before  S
 	guessed bool
-	// vague counts the guesses made for operations that would do with others too.
+	// vague counts the vague guesses so far.
 	vague int8
 }
 
@@ -94,9 +96,9 @@ func (s *search[S, I, O]) run(explain bool) *finding {
 // fits reports whether it found an order.
 func (s *search[S, I, O]) fits() (ok bool) {
 	defer s.recoverModel()
-	// Any of the lost writes explains a failed swap, so every combination of them
-	// would be tried before an earlier mistake is undone. Most histories need few
-	// such guesses or none. Only an attempt that was never curbed shows that no order fits.
+	// Any unanswered write explains a failed swap, so every combination of them would be tried
+	// before an earlier mistake is undone. Most histories need few such guesses, so the first
+	// attempts allow only a few. Only an attempt that was never curbed shows that no order fits.
 	for _, s.maxVague = range []int8{0, 1, 2, unbounded} {
 		s.steps, s.curbed = 0, false
 		ok = newWalk(s).run()

@@ -115,7 +115,7 @@ func differences(a, b Entry) []string {
 	return found
 }
 
-// follow reads on to the end of the context. Damage there only ends it early,
+// follow reads the events after the first difference. A damaged line there only ends them early,
 // since the difference is already known.
 func (s *side) follow(r *Reader, first *Line, options DiffOptions) {
 	s.name, s.first = r.name, first

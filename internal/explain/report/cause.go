@@ -86,7 +86,7 @@ func (t *Tally) AddCause(c *Cause) *Cause { return addCause(&t.Causes, c) }
 // AddKnown is AddCause for runs that a known cause has excused.
 func (t *Tally) AddKnown(c *Cause) *Cause { return addCause(&t.Known, c) }
 
-// addCause keeps the groups in the order of their keys.
+// addCause adds c to its group, or starts one. The groups stay in the order of their keys.
 func addCause(groups *[]*Cause, c *Cause) *Cause {
 	i, found := slices.BinarySearchFunc(*groups, c.Key(), func(g *Cause, key string) int { return strings.Compare(g.Key(), key) })
 	if found {

@@ -47,7 +47,7 @@ func Merge(dir string, paths []string) (*Report, error) {
 	return merged, withReport(dir, func(*Report) error { return merged.write(dir) })
 }
 
-// checkConflicts needs the sweeps in order.
+// checkConflicts refuses sweeps that do not belong together. They must be sorted.
 func (r *Report) checkConflicts(origin map[*Sweep]string) error {
 	builds := map[string]*Sweep{}
 	var holders map[int]*Sweep

@@ -85,7 +85,7 @@ type link struct {
 	Main        bool
 }
 
-// links tells an example's files by how simtest ends their names.
+// links gives each of an example's files a title, by the end of its name.
 func links(e Example) []link {
 	var all []link
 	for _, name := range e.Files {

@@ -33,7 +33,8 @@ func PatternOf(message string, hosts []string) string {
 			break
 		}
 	}
-	for start = strings.ToValidUTF8(start, ""); enclosed.MatchString(start); {
+	start = strings.ToValidUTF8(start, "")
+	for enclosed.MatchString(start) {
 		start = enclosed.ReplaceAllString(start, blank)
 	}
 	start = token.ReplaceAllStringFunc(start, func(word string) string {

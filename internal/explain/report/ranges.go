@@ -37,7 +37,7 @@ func (r Range) String() string {
 // Ranges is a set of seeds. No two of its ranges share one.
 type Ranges []Range
 
-// Union joins two sets that share no seed, and ranges that continue each other.
+// Union joins two sets that share no seed. Ranges that continue each other become one.
 func (rs Ranges) Union(other Ranges) Ranges {
 	all := slices.DeleteFunc(slices.Concat(rs, other), func(r Range) bool { return r.Count == 0 })
 	slices.SortFunc(all, func(a, b Range) int {

@@ -49,8 +49,8 @@ func (e Evidence) unused(setting string) string {
 	return fmt.Sprintf("names %q, which no run used; the settings are: %s", setting, used)
 }
 
-// Whole reports whether the sweep is all of its shards, and has finished. No part of
-// one can be judged, since what it lacks may be in another.
+// Whole reports whether the sweep has finished, with all its shards. Only then can it be judged,
+// since a shard may lack evidence that another has.
 func (s *Sweep) Whole() bool { return s.Stopped == "" && len(s.Plan.Shards) == s.Plan.Of }
 
 // Untested is that of the tally, once the sweep is whole.

@@ -11,7 +11,8 @@ import (
 
 // This file reads what package testing knows of a test, but does not show.
 
-// StateOf returns a pointer to that. The writer leads to it even if tb wraps the real test.
+// StateOf returns a pointer to tb's private state. It is found through tb.Output, which leads to it
+// even if tb is a wrapper around the real test.
 func StateOf(tb testing.TB) reflect.Value { return Follow(reflect.ValueOf(tb.Output()), "c") }
 
 // Follow returns a field of the struct that pointer points to, if there is one.

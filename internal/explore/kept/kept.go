@@ -43,7 +43,7 @@ var all = sync.OnceValues(func() (files []*File, err error) {
 	return files, err
 })
 
-// Take returns the files whose tests the caller answers for. They are then no orphans.
+// Take returns the files of the tests that the caller will run, and marks them as not orphaned.
 func Take(answersFor func(test string) bool) (taken []*File, err error) {
 	files, err := all()
 	for _, f := range files {

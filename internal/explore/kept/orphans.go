@@ -14,7 +14,7 @@ import (
 // An orphan fails the tests only if its test is surely gone. If that test may have been
 // skipped, or left out by a build tag or a condition, the orphan gets a warning.
 
-// Judge is for the end of a binary's tests, if all of them were selected.
+// Judge reports every file that no test has run. Call it when all the tests have been run.
 func Judge() error {
 	return judge(func(*File) bool { return true }, func(f *File) bool { return IsUndeclared(f.Test) })
 }
@@ -26,8 +26,8 @@ func JudgeUndeclared() error {
 	return judge(undeclared, undeclared)
 }
 
-// JudgeSubtests is for the end of a top-level test that has passed, with all its subtests
-// selected. Simulated names the tests in it that have run simulations.
+// JudgeSubtests reports the files of top's subtests that none of them has run. Call it when top has
+// passed, with all its subtests selected. Simulated names those that ran simulations.
 func JudgeSubtests(top *testing.T, simulated []string) error {
 	begun, known := testbin.Subtests(top)
 	isGone := func(f *File) bool {

@@ -5,8 +5,8 @@ import (
 	"syscall"
 )
 
-// OwnProcessGroup keeps Ctrl-C from a child at either end of a pulse. In a worker
-// it would look like a crash, and a monitor must outlive it.
+// OwnProcessGroup keeps the terminal's Ctrl-C from a child. In a worker that signal would look like
+// a crash, and the monitor must outlive it.
 func OwnProcessGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// sendTries keeps a monitor that has stopped reading from stopping the tests. Each
-// takes a second. Counting tries, not time, forgives a process that was stopped.
+// sendTries bounds the wait for a monitor that has stopped reading. Each try takes a second. Tries
+// are counted, and not time, in case this process is suspended meanwhile.
 const sendTries = 30
 
 // These are taken before a test can change them.
@@ -190,8 +190,8 @@ func (w *Watch) Begin(seed uint64) (slot int) {
 	return slot
 }
 
-// End notes that a run is over. A run that was alone stays in the file, which saves a
-// write: it is the one to suspect until the next run takes its slot.
+// End notes that a run is over. If no other is under way, its beat stays in the file. That saves a
+// write, and the run is the one to suspect until the next begins.
 func (w *Watch) End(slot int) {
 	if w == nil {
 		return

@@ -17,8 +17,8 @@ const (
 	commandGrace = testGrace + 2*time.Second
 )
 
-// TestContext is for a test binary. It ends at Ctrl-C or SIGTERM, and the process
-// ends a little later, since a run that is under way cannot be stopped.
+// TestContext returns a context for a test binary, which ends at Ctrl-C or SIGTERM. The process
+// exits a little later, since a run that is under way cannot be stopped.
 func TestContext(parent context.Context) (ctx context.Context, stop func() (interrupted bool)) {
 	return onSignal(parent, func(cancel func()) {
 		cancel()
@@ -26,9 +26,9 @@ func TestContext(parent context.Context) (ctx context.Context, stop func() (inte
 	})
 }
 
-// CommandContext is for a command. It ends at Ctrl-C or SIGTERM, and passes that on to
-// the descendants that a terminal would reach, as the go command does not. Stop then
-// waits until none is left.
+// CommandContext returns a context for a command, which ends at Ctrl-C or SIGTERM. The go command
+// does not pass such a signal on, so it is sent to each descendant that a terminal would reach. Stop
+// then waits until all the descendants have ended.
 func CommandContext() (ctx context.Context, stop func() (interrupted bool)) {
 	return onSignal(context.Background(), func(cancel func()) {
 		family := tree(table(), os.Getpid())

@@ -34,7 +34,7 @@ func (s *Stopwatch) Lap(passed time.Duration) time.Duration {
 	return passed
 }
 
-// hasRunnableThread looks at each, since Linux gives a process the state of its first.
+// hasRunnableThread looks at every thread, since Linux shows only the state of the first.
 func hasRunnableThread(e entry) bool {
 	threads := append(readStats(fmt.Sprintf("/proc/%d/task", e.id)), e)
 	return slices.ContainsFunc(threads, func(thread entry) bool { return thread.state == 'R' })

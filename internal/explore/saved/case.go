@@ -129,7 +129,7 @@ func RangesOf(numbers []int) Ranges {
 	return r
 }
 
-// add takes spans in order of their first numbers.
+// add adds a span that begins no earlier than any before it.
 func (r Ranges) add(span Range) Ranges {
 	if last := len(r) - 1; last >= 0 && span.First-1 <= r[last].Last {
 		r[last].Last = max(r[last].Last, span.Last)

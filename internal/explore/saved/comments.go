@@ -44,7 +44,8 @@ func (c Comment) around(text string) string {
 	return strings.TrimSpace(strings.Join(append(slices.Clip(c.above), text), "\n") + " " + c.beside)
 }
 
-// forgetSharedKinds keeps a comment on one of several like faults from moving to another.
+// forgetSharedKinds stops a comment from being matched by its kind if several faults have that kind,
+// since it could then move to the wrong one.
 func (f *Failure) forgetSharedKinds() {
 	kinds := map[string]int{}
 	for _, fault := range f.Faults {

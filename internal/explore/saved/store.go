@@ -47,7 +47,7 @@ func (f *Failure) saveAt(path, origin string) error {
 		switch old, err := Read(path); {
 		case err != nil && strings.EqualFold(filepath.Ext(path), Extension):
 			return errTaken
-		case err != nil: // it is refused below, since a numbered "main.go" would do harm too
+		case err != nil: // Writing refuses it below. Beside "main.go", a "main-2.go" would do harm too.
 		case isOrigin && old.Resembles(f), !isOrigin && old.Cause == f.Cause && Alike(old.Test, f.Test):
 			merged.Comments = mergeComments(old.Comments, f.Comments)
 		default:

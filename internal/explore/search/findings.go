@@ -19,7 +19,8 @@ type Findings struct {
 	Variety       trial.Variety
 	// Skip is the reason that a seed gave for skipping.
 	Skip string
-	// First is the lowest seed to fail by a cause that is sought, however many ran at once.
+	// First is the lowest seed that failed the test, however many ran at once. Under -seek only the
+	// cause that is sought counts.
 	First *trial.Finding
 	// Last is the run of that seed, or else of the highest.
 	Last *trial.Outcome

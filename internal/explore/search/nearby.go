@@ -15,8 +15,8 @@ import (
 // that the verdict is the same on every machine.
 
 const (
-	// A search has enough variations to expect so many failures at the saved rate. That
-	// is far more than chance calls for, since an edit may make the bug rarer.
+	// A search runs enough variations to expect this many failures, at the rate that the file gives.
+	// That is generous, since an edit may make the bug rarer.
 	expectedFailures                 = 50
 	fewestVariations, mostVariations = 500, 2000
 	// nearbyEvents bounds the events of all the variations together.

@@ -81,8 +81,9 @@ func (s *shrinker) sameFailure(a started, r *kernel.Result) bool {
 	if r.Failure == nil {
 		return false
 	}
-	// A run that was cut short lacks its last events, even if its last step failed.
 	s.stuck = kernel.EndsProcess(r.Failure.Property)
+	// A run that reached MaxEvents does not count, even if its last step failed: a full run would
+	// have more events.
 	if r.Events > a.MaxEvents {
 		return false
 	}

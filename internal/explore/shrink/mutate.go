@@ -11,8 +11,8 @@ import (
 // patience is how many random changes may fail in a row, for each unit of effort.
 const patience = 24
 
-// mutate tries random changes until they have gained enough to be worth
-// another orderly pass, or give out.
+// mutate tries random changes. It stops when they have gained enough to be worth another orderly
+// pass, or when too many in a row have gained nothing.
 func (s *shrinker) mutate() {
 	tries := patience * s.effort
 	if s.canListSwitches() && len(s.best.Faults) == s.best.Result.Stalls {

@@ -104,10 +104,12 @@ type shrinker struct {
 	// stuck is set once a run has hung or crashed: no more can be trusted, or afforded.
 	stuck bool
 
-	// rand is seeded anew for each attempt, from the count of those drawn before it.
+	// rand is seeded anew for each attempt, from drawn, which counts the attempts before it. So an
+	// attempt does not depend on how many others run ahead.
 	rand  *rand.Rand
 	drawn uint64
-	// tried holds the keys of the attempts so far. The best case needs none either.
+	// tried holds the keys of the attempts so far, and bestKey that of the best case. None is run
+	// again.
 	tried   map[uint64]bool
 	bestKey uint64
 }
@@ -150,7 +152,8 @@ func (s *shrinker) round() bool {
 // running reports whether another run may start.
 func (s *shrinker) running() bool {
 	spent, runs := s.Spent(s.best.Runs), float64(s.best.Runs)
-	// At the pace so far, this many runs are allowed in all. A turn gets at most a quarter.
+	// At the pace so far, this many runs are allowed in all. The last are reserved for findTurn,
+	// unless that would take more than a quarter of them.
 	allowed, reserve := runs/spent, float64(s.reserve)
 	needed := allowed >= 4*reserve && allowed-runs <= reserve && s.hasFaults()
 	share := faultShare
@@ -165,8 +168,8 @@ func (s *shrinker) hasFaults() bool {
 	return slices.ContainsFunc(s.best.Faults, func(f kernel.Fault) bool { return !f.IsSwitch() })
 }
 
-// accept takes the faults from the run, which leaves out those that no longer
-// fit or came after the failure, and gives the others their true times.
+// accept makes a run the best. It takes the faults from the result, and not from c. That leaves out
+// any that did not happen, and gives the others their true times.
 func (s *shrinker) accept(c saved.Case, r kernel.Result) {
 	s.best.Case, s.best.Result = saved.CaseOf(c.Seed, c.Keep, &r), r
 	s.cost, s.bestKey = cost(c.Keep, &r), keyOf(Attempt{Case: s.best.Case})

@@ -9,7 +9,8 @@ import (
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// Limits are the real times after which a sweep starts nothing. Zero is none.
+// Limits are the real times after which a sweep starts no more seeds, and no more explanations of
+// failures. A zero time is no limit. Shrink is the time for each failure.
 type Limits struct {
 	Seeds, Explanations time.Time
 	Shrink              time.Duration

@@ -93,9 +93,8 @@ func matches(patterns []string, name string) bool {
 	})
 }
 
-// MayGoUnused reports whether a setting can be real although no run uses it. It is
-// then the simulator's own, or belongs to one that is fixed to be off, as
-// "crashes.kind" does to "crashes".
+// MayGoUnused reports whether a setting may exist although no run uses it. That is so for the
+// simulator's own, and for one whose owner is fixed to be off, as "crashes" owns "crashes.kind".
 func MayGoUnused(name string, fixed map[string]string) bool {
 	for owner, value := range fixed {
 		if strings.HasPrefix(name, owner+".") && (strings.EqualFold(value, "off") || strings.EqualFold(value, "false")) {

@@ -15,8 +15,9 @@ import (
 // blamedBatches the batches that are remembered for it.
 const blameTime, blamedBatches = 30 * time.Second, 200
 
-// retire ends a slot's worker, and fails a seed if the worker's test then fails.
-// The rest of a test does not run once a seed has failed, just as under go test.
+// retire ends a slot's worker. If every seed has passed, the worker first runs the rest of its test,
+// and a failure there is blamed on a seed. After a failed seed, go test too would run no more of the
+// test.
 func (p *Pool) retire(ctx context.Context, s *slot) {
 	j, w, batches := s.job, s.worker, s.batches
 	passing := false

@@ -31,11 +31,11 @@ type Job struct {
 	endings worker.Endings
 	leads   shrink.Leads
 
-	waiting []report.Range // in order; the last is the seeds never yet handed out
-	running []uint64       // the first seed of each batch that is out
-	size    uint64         // of the next batch
-	workers int            // that serve it now
-	turned  map[*report.Cause]bool
+	waiting []report.Range         // in order; the last is the seeds never yet handed out
+	running []uint64               // the first seed of each batch that is out
+	size    uint64                 // of the next batch
+	workers int                    // that serve it now
+	turned  map[*report.Cause]bool // the causes that have had their turn to be explained
 }
 
 // NewJob is for the simulation that h introduces, with the plan in h.
@@ -116,8 +116,8 @@ func (j *Job) dropAfter(seed uint64) {
 	j.waiting = slices.DeleteFunc(j.waiting, func(r report.Range) bool { return r.First > seed })
 }
 
-// toExplain returns a cause that has not had its turn, and whose first seed can no longer
-// change. Closing says that the waiting seeds will never run.
+// toExplain returns a cause that has not been explained, and whose lowest seed can no longer change.
+// Closing says that the waiting seeds will never run.
 func (j *Job) toExplain(closing, firstOnly bool) *report.Cause {
 	if len(j.turned) == len(j.Sweep.Causes) || len(j.turned) >= MaxExplained || firstOnly && len(j.turned) > 0 {
 		return nil

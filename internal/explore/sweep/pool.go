@@ -17,9 +17,9 @@ import (
 // Interrupted is the Stopped of a sweep whose context ended.
 const Interrupted = "interrupted"
 
-// maxTurn is how much more time than another job a job may have had before its worker
-// moves to that other. Each move costs the start of a process. Turns begin short, so that
-// every job starts soon, and grow to this.
+// maxTurn is how far ahead of the others a job may get, in time used, before its worker moves to
+// another job. Each move costs the start of a process. A job's first turns are shorter, so that
+// every job starts soon.
 const maxTurn = 2 * time.Second
 
 // Pool runs jobs on worker processes, and gives each job an equal share of time.
@@ -40,7 +40,8 @@ type Pool struct {
 	// Found, if set, is called when a job has a new cause, or more to say of one.
 	// No job changes meanwhile.
 	Found func(*Job)
-	// Shrinking, if set, is called in the same way with each word on a long shrinking.
+	// Shrinking, if set, is called in the same way with each line on the progress of a long
+	// shrinking.
 	Shrinking func(line string)
 
 	mu         sync.Mutex
@@ -124,7 +125,8 @@ func (p *Pool) work(ctx context.Context, fail func(error)) {
 	}
 }
 
-// next waits while tasks that are out may still give rise to others.
+// next returns a task. If there is none, it waits for those under way, which may find a failure to
+// explain or put seeds back.
 func (p *Pool) next(ctx context.Context, current *Job) (task, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -40,7 +40,7 @@ func (s Shard) Plan(first, count uint64) report.Plan {
 	return p
 }
 
-// Seeds returns those of a plan with at most one shard. They end at 2^64-1.
+// Seeds returns the seeds of a plan that has at most one shard. They never wrap around past 2^64-1.
 func Seeds(p report.Plan) report.Range {
 	last := min(p.Count-1, MaxSeeds-1, math.MaxUint64-p.First) // as an offset from the first
 	if p.Of == 0 {

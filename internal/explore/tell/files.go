@@ -50,7 +50,7 @@ func (f *Files) defaultName() string {
 	return explain.FileStem(f.test.TB.Name(), f.test.Call, f.found.File, f.found.Seed) + saved.Extension
 }
 
-// SavedCause tells a run's failure from all others, in any test of any package.
+// SavedCause returns the hashes by which a saved file tells its failure from others.
 func SavedCause(t *spec.Test, r *kernel.Result) saved.Cause {
 	c := trial.CauseOf(r)
 	origin := kernel.HashString(fmt.Sprintf("%q %q %d %q", testbin.Package(), t.TB.Name(), t.Call, c.Key()))

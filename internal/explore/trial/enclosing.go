@@ -40,8 +40,8 @@ func watchEnclosing(tb testing.TB, inWorker bool) enclosing {
 			break
 		}
 		e.tests = append(e.tests, s)
-		// The parent of a parallel test also fails for that test's siblings, which
-		// a worker does not run.
+		// A parallel test's parent may fail at any time because of a sibling, so it is not watched.
+		// A worker runs no siblings.
 		if *parallel && !inWorker {
 			break
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// No run fills a largeHeap in less than timeToFillHeap.
+// Only a run that took longer than timeToFillHeap can have left a largeHeap.
 const largeHeap, timeToFillHeap = 512 << 20, 50 * time.Millisecond
 
 // collectLargeHeap frees what a large run has left. The collector would wait until

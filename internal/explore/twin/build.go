@@ -213,7 +213,8 @@ func checkAlike(path string) error {
 	return nil
 }
 
-// sameCode allows for a program's module, which is replaced by its own directory in the module cache.
+// sameCode reports whether two builds used the same version of a module. A twin replaces a program's
+// module by that version's directory in the module cache, which counts as the same.
 func sameCode(ours, theirs *debug.Module) bool {
 	a, b := cmp.Or(ours.Replace, ours), cmp.Or(theirs.Replace, theirs)
 	return a.Path == b.Path && a.Version == b.Version || ours.Path == theirs.Path && strings.HasSuffix(b.Path, "@"+a.Version)

@@ -12,8 +12,8 @@ import (
 	"github.com/dst/dst/internal/explain/testbin"
 )
 
-// relay reads what the twin's package testing prints, and has this binary's say the same.
-// So -v, -json and editors show a test that was handed over as they show any other.
+// relay reads what package testing prints in the twin, and repeats it through this binary's own
+// tests. So -v, -json and editors show a test that was handed over like any other.
 type relay struct {
 	// open holds the test, and then those of its subtests that are under way.
 	open []*mirror

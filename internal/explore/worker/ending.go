@@ -23,7 +23,7 @@ const finishTime = 30 * time.Second
 // ending counts only if a worker that has run no seed ends well.
 type Endings struct {
 	control sync.Once
-	// meaningless says that workers end badly, or never, whatever they have run.
+	// meaningless says that workers fail or hang at their end even if they have run no seed.
 	meaningless atomic.Bool
 }
 

@@ -118,8 +118,8 @@ func (x *Executor) release(w *Worker, o *trial.Outcome) {
 	}
 }
 
-// lost is the outcome of a run whose worker gave no answer. A reused worker may have hung
-// for an earlier run's sake, so that counts only as a crash.
+// lost is the outcome of a run whose worker gave no answer. A reused worker may have hung because of
+// an earlier run, so its hang counts only as a crash.
 func (x *Executor) lost(err error) *trial.Outcome {
 	f := &kernel.Failure{Property: kernel.PropertyCrash, Message: err.Error()}
 	if death, ok := errors.AsType[*Death](err); ok && !x.Reuse {

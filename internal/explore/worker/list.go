@@ -10,9 +10,8 @@ import (
 	"github.com/dst/dst/internal/explain/testbin"
 )
 
-// List runs the program's tests with their simulations left out, and returns
-// those. A test that fails before it comes to one is an error, or the sweep
-// would pass without it.
+// List finds the program's simulations, by running its tests with each one left out. A test that
+// fails before it reaches a simulation is an error, or the sweep would pass without it.
 func (p *Program) List(ctx context.Context) (found []Hello, err error) {
 	w, err := p.launch(Assignment{})
 	if err != nil {
@@ -49,8 +48,8 @@ func allSimulate(failed []string, found []Hello) bool {
 	return len(failed) > 0
 }
 
-// rehearse runs the tests that failed with their simulations left out, this time
-// with them. That excuses the tests that check what a simulation has done.
+// rehearse runs again, with their simulations, the tests that failed without them. A test that now
+// passes was only checking what its simulation had done.
 func (p *Program) rehearse(ctx context.Context, failed []string) error {
 	for _, test := range failed {
 		if test != testbin.TopLevel(test) {
@@ -71,7 +70,8 @@ func (p *Program) rehearse(ctx context.Context, failed []string) error {
 	return nil
 }
 
-// failuresOf lists none if a run is to blame, since the sweep will find its seed.
+// failuresOf runs one test, and lists those of its parts that fail. It lists none if the process
+// died during a simulation, since the sweep will find the seed that does that.
 func (p *Program) failuresOf(ctx context.Context, test string) (failed []string, output string, err error) {
 	w, err := p.launch(Assignment{Test: test, Rehearse: true})
 	if err != nil {

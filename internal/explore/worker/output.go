@@ -111,7 +111,8 @@ func (t *transcript) text() (reason, output string) {
 
 var numbers = regexp.MustCompile(`0x[0-9a-f]+|[0-9]+`)
 
-// Failure tells a death as a failed run. Deaths with one cause have one place.
+// Failure describes a death as a failed run. Its Place has no numbers, so that deaths with one cause
+// are grouped together.
 func (d *Death) Failure() *kernel.Failure {
 	if d.Hung {
 		return &kernel.Failure{

@@ -17,8 +17,8 @@ import (
 const (
 	// exitGrace is how long a worker has to run its clean-ups, or print its stacks.
 	exitGrace = 2 * time.Second
-	// pulseLooks is the number of looks at the pulse in one Program.Timeout.
-	// Counting looks, not time, forgives a machine that was suspended.
+	// pulseLooks is how often the pulse is read in one Program.Timeout. Looks are counted, and not
+	// time, in case the machine is suspended meanwhile.
 	pulseLooks = 20
 )
 
