@@ -76,7 +76,7 @@ func (p Phases) Run(t *simtest.T, workloads ...Workload) {
 
 	var awaited Workload
 	bound := env.Clock.AfterFunc(recovery, func() {
-		t.Violate("Liveness", fmt.Errorf("%v after faults stopped, %s had not finished", recovery, awaited.name()))
+		t.Violate("Liveness", fmt.Errorf("%v after faults stopped, %s had not finished\nPhases.Recovery sets that bound", recovery.Round(time.Millisecond), awaited.name()))
 	})
 	defer bound.Stop()
 	for i, task := range tasks {

@@ -42,7 +42,8 @@ type run struct {
 	streams map[string]*rand.Rand
 	named   map[string]bool // by UniqueName
 	spans   int64           // how many have begun
-	leeway  time.Duration   // that Prolong has added to the bounds of Eventually
+	pending []*pendingCheck
+	leeway  time.Duration // that Prolong has added to the bounds of Eventually
 
 	recorded, verbose bool
 	concurrent        bool           // other runs may be under way in this process

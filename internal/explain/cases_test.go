@@ -14,6 +14,7 @@ import (
 
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/detsim/simtest"
+	"github.com/dst/dst/workloads"
 )
 
 // Each test here plants a bug, and reads the text of its failure as a stranger would.
@@ -202,4 +203,55 @@ func TestAStuckWorker(t *testing.T) {
 	assert.Regexp(t, `^    goroutine \d+ \(main\) at cases_test.go:\d+: waiting for .*(?i:mutex|lock).*, since 0\.\d+s\n +before that: .* sends to queue: POP jobs \(answered at .*: JOB 3\)\n`, standing)
 	assert.Regexp(t, `its routine, \d+ times since .*: sends to queue: STATS queue\n`, standing)
 	assert.Regexp(t, `error: .* logs: ERROR cannot parse the job\n`, standing)
+}
+
+// A reader takes a cursor past a row that is numbered first and committed last.
+func TestWhatCameBetweenTheStepsOfARequest(t *testing.T) {
+	text := textOfFailure(t, func(t *simtest.T) {
+		t.Host("db", func(env detsim.Env) error { return serve(env, func(string) string { return "+OK" }) })
+		t.Host("api", func(env detsim.Env) error {
+			return serve(env, func(request string) string {
+				ask(env, "db", "INSERT row")
+				if request == "ORDER ann20" {
+					env.Clock.Sleep(500 * time.Millisecond)
+				}
+				return ask(env, "db", "COMMIT all")
+			})
+		})
+		env := t.Env()
+		env.Clock.Sleep(time.Second)
+		for n := range 40 {
+			if n == 20 {
+				env.Clock.AfterFunc(200*time.Millisecond, func() { ask(env, "db", "SELECT rows") })
+			}
+			ask(env, "api", fmt.Sprint("ORDER ann", n))
+		}
+		t.Violate("Shipped", errors.New("order ann20 is not shipped"))
+	})
+	assert.Regexp(t, `ORDER ann20 .*\n.*api, on connection 1, sends to db: INSERT row .*\n.*SELECT rows .*\n.*api, on connection 2, sends to db: COMMIT all `, text)
+}
+
+func TestAShorterBoundShowsWhatEventuallySaw(t *testing.T) {
+	text := textOfFailure(t, func(t *simtest.T) {
+		workloads.Run(t, workloads.Workload{Name: "customer", Check: func(t *simtest.T) error {
+			t.Eventually("Balance", time.Hour, func() error { return errors.New("20 points, want 10") })
+			return nil
+		}})
+	})
+	assert.Regexp(t, `customer had not finished\n *Phases.Recovery sets that bound\n *still waiting for Balance: 20 points, want 10\n`, text)
+}
+
+func TestTheCallsThatAFailureIsAbout(t *testing.T) {
+	text := textOfFailure(t, func(t *simtest.T) {
+		t.Host("store", func(env detsim.Env) error {
+			for n := range 30 {
+				t.Step(0, func() string { return fmt.Sprintf(`Put k%d = "v%d"`, n%7, n) })
+			}
+			t.Step(0, func() string { return "Compact" })
+			t.Violate("Lost", errors.New(`k3 holds "v17", and should hold "v24"`))
+			return nil
+		})
+		t.Env().Clock.Sleep(time.Second)
+	})
+	assert.Regexp(t, `led to it:\n.*does: Put k3 = "v17"\n.*does: Put k3 = "v24"\n.*does: Compact\n.*Lost fails`, text)
 }

@@ -65,13 +65,9 @@ func (c *Collector) tellingCrashes(decided time.Duration) []crash {
 	}), maxCrashes)
 }
 
-// interruptedLines tells what each host last did to its files before it crashed, and
-// the last step that a driver took there.
+// interruptedLines tells what each host last did to its files before it crashed.
 func (c *Collector) interruptedLines(crashes []crash) (lines []Line) {
 	for _, l := range crashes {
-		for _, e := range last(c.deedsOf(l.down.Host, kernel.KindAction, l.boot, l.down), 1) {
-			lines = append(lines, lineOf(Deed, e.HostName+" "+describe(e), e))
-		}
 		burst := c.deedsOf(l.down.Host, kernel.KindDisk, l.boot, l.down)
 		for i := len(burst) - 1; i > 0; i-- {
 			if burst[i].Time-burst[i-1].Time > pause && !strings.HasPrefix(burst[i].Text, "synced ") {

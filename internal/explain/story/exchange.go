@@ -15,6 +15,8 @@ type exchange struct {
 	request Event
 	// Each of these is nil if it never happened. Receipt is the answer's arrival.
 	arrival, answer, receipt *Event
+	// connection, if not zero, tells this connection from others between the same hosts.
+	connection int
 }
 
 // These classify labels by the words that common protocols share.
@@ -108,11 +110,11 @@ func (x *exchange) outcome() string {
 	case x.answer == nil:
 		return "never answered"
 	}
-	answer := strings.TrimSuffix(x.answer.Text, " for "+x.request.Text)
+	text := "answered at " + seconds(x.answer.Time) + ": " + strings.TrimSuffix(x.answer.Text, " for "+x.request.Text)
 	if x.receipt == nil {
-		return "the answer never arrives: " + answer
+		text += ", which never reaches " + x.request.HostName
 	}
-	return "answered at " + seconds(x.answer.Time) + ": " + answer
+	return text
 }
 
 func (x *exchange) line(remark string) Line {
@@ -122,5 +124,9 @@ func (x *exchange) line(remark string) Line {
 			events = append(events, *e)
 		}
 	}
-	return lineOf(Request, fmt.Sprintf("%s %s (%s)%s", x.request.HostName, describe(x.request), x.outcome(), remark), events...)
+	sender := x.request.HostName
+	if x.connection > 0 {
+		sender += fmt.Sprintf(", on connection %d,", x.connection)
+	}
+	return lineOf(Request, fmt.Sprintf("%s %s (%s)%s", sender, describe(x.request), x.outcome(), remark), events...)
 }

@@ -39,8 +39,8 @@ func AsItHappened(begin kernel.Record, end *kernel.Record) string {
 	return text
 }
 
-// faultLines returns apart the lines on calls that a disk refused. Those name the call and
-// its file, and stand in for the faults behind them.
+// faultLines tells the faults at sites. It returns apart the lines on calls that a disk
+// refused. Those name the call and its file, and stand in for the faults behind them.
 func (c *Collector) faultLines(r *kernel.Result, decided time.Duration) (faults, errors []Line) {
 	refusals := slices.DeleteFunc(slices.Clone(c.refusals), func(e Event) bool { return e.Time > decided })
 	for _, s := range last(seriesOf(refusals, func(e Event) string { return e.HostName + e.Text }), maxSiteFaults) {
@@ -62,7 +62,7 @@ func (c *Collector) faultLines(r *kernel.Result, decided time.Duration) (faults,
 	if len(atSites) <= maxSiteFaults {
 		atSites = slices.DeleteFunc(atSites, func(f kernel.Fault) bool { return refused[occasion{f.Kind, strings.Join(f.Hosts, ""), f.Time}] })
 	}
-	return slices.Concat(c.siteFaults(atSites), foldTimed(c.timedFaults(r), decided)), errors
+	return c.siteFaults(atSites), errors
 }
 
 // timedFaults prefers events to the result, which has neither the faults that the
@@ -94,9 +94,9 @@ func (c *Collector) timedFaults(r *kernel.Result) (lines []Line) {
 	return lines
 }
 
-// foldTimed keeps the last faults before the failure was decided.
-func foldTimed(lines []Line, decided time.Duration) []Line {
-	lines = slices.DeleteFunc(lines, func(l Line) bool { return l.Time > decided })
+// foldTimed keeps the last faults before the failure was decided. Served may be nil.
+func foldTimed(lines []Line, decided time.Duration, served *servedSpan) []Line {
+	lines = served.foldHolds(slices.DeleteFunc(lines, func(l Line) bool { return l.Time > decided }))
 	early := len(lines) - maxTimedFaults
 	if early < 2 {
 		return lines

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dst/dst/internal/sim/kernel"
@@ -126,8 +125,7 @@ func (o *operations) decisive(f *kernel.Failure) []Event {
 	var lastCall, lastEnd Event
 	verbs := map[string]bool{}
 	for _, op := range o.blamed {
-		verb, _, _ := strings.Cut(shapeOf(op.call.Text), " ")
-		verbs[verb] = true
+		verbs[verbOf(op.call)] = true
 		lastCall = later(lastCall, op.call)
 		if op.end != nil {
 			lastEnd = later(lastEnd, *op.end)

@@ -32,7 +32,8 @@ type requests struct {
 	chosen map[*exchange]string
 }
 
-func (c *Collector) requestLines(r *kernel.Result, crashes []crash, errors []Line, decided time.Duration) (lines []Line) {
+// requestLines also returns the span that its lines tell in full, if there is one.
+func (c *Collector) requestLines(r *kernel.Result, crashes []crash, errors []Line, decided time.Duration) (lines []Line, served *servedSpan) {
 	q := requests{c, c.exchanges(), map[*exchange]string{}}
 	q.all = slices.DeleteFunc(q.all, func(x *exchange) bool { return x.request.Time > decided })
 	for _, op := range c.operations.blamed {
@@ -49,7 +50,11 @@ func (c *Collector) requestLines(r *kernel.Result, crashes []crash, errors []Lin
 	if len(c.operations.blamed) == 0 {
 		q.chooseUnsynced(c.crashes(decided))
 		about := subjectsOf(r)
-		q.choose(last(distinct(q.where(func(x *exchange) bool { return about.namedIn(x.request.Text) })), maxOfAKind))
+		named := last(distinct(q.where(func(x *exchange) bool { return about.namedIn(x.request.Text) })), maxOfAKind)
+		q.choose(named)
+		if len(named) > 0 {
+			served = q.chooseMeanwhile(named[0])
+		}
 		q.chooseBeforeHang(r)
 		q.chooseRest(r)
 	}
@@ -58,7 +63,7 @@ func (c *Collector) requestLines(r *kernel.Result, crashes []crash, errors []Lin
 			lines = append(lines, x.line(remark))
 		}
 	}
-	return lines
+	return lines, served
 }
 
 func (q requests) where(matches func(*exchange) bool) []*exchange {
@@ -72,10 +77,12 @@ func (q requests) choose(some []*exchange) {
 }
 
 // distinct keeps the last exchange of each shape.
-func distinct(some []*exchange) []*exchange {
+func distinct(some []*exchange) []*exchange { return lastOfEach(some, (*exchange).shape) }
+
+func lastOfEach(some []*exchange, key func(*exchange) string) []*exchange {
 	latest := map[string]*exchange{}
 	for _, x := range some {
-		latest[x.shape()] = x
+		latest[key(x)] = x
 	}
 	return slices.SortedFunc(maps.Values(latest), func(a, b *exchange) int { return a.request.Number - b.request.Number })
 }

@@ -78,8 +78,6 @@ func lineOf(kind Kind, text string, events ...Event) Line {
 }
 
 const (
-	// maxActions bounds the steps of a driver that are told.
-	maxActions = 40
 	// maxLeaders bounds the changes of leader that are told.
 	maxLeaders = 4
 	// maxKept bounds each list of events that a Collector keeps.
@@ -152,19 +150,24 @@ func (c *Collector) Tell(r *kernel.Result) []Line {
 	}
 	faults, errors := c.faultLines(r, decided)
 	causes := slices.Concat(c.damageLines(decided), c.exitLines(decided), c.operations.lines(c.logs))
-	lines := slices.Concat(faults, errors, causes, c.remarks)
+	var circumstances []Line
+	var served *servedSpan
 	if r.Failure != nil {
 		crashes := c.tellingCrashes(decided)
-		requests := c.requestLines(r, crashes, errors, decided)
-		lines = slices.Concat(lines, requests, c.logLines(r, slices.Concat(causes, requests), decided),
+		circumstances, served = c.requestLines(r, crashes, errors, decided)
+		circumstances = slices.Concat(circumstances, c.logLines(r, slices.Concat(causes, circumstances), decided),
 			c.interruptedLines(crashes), c.leaderLines(decided), c.taskLines(r.Failure))
+		if len(r.Hosts) > 1 {
+			circumstances = append(circumstances, c.actionLines(r, crashes, errors, decided)...)
+		}
 	}
+	lines := slices.Concat(faults, foldTimed(c.timedFaults(r), decided, served), errors, causes, c.remarks, circumstances)
 	if len(decisive) > 0 {
 		lines = slices.DeleteFunc(lines, func(l Line) bool { return l.Time > decided })
 	}
 	slices.SortStableFunc(lines, func(a, b Line) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.rank(), b.rank())) })
 	if len(r.Hosts) == 1 {
-		lines = append(lines, c.actionLines()...)
+		lines = append(lines, c.allActionLines()...)
 	}
 	if f := r.Failure; f != nil {
 		summary, _, _ := strings.Cut(strings.TrimSpace(f.Message), "\n")
@@ -182,16 +185,6 @@ func (l Line) rank() int {
 		return -1
 	}
 	return l.Events[0].Number
-}
-
-func (c *Collector) actionLines() (lines []Line) {
-	for _, e := range c.actions {
-		lines = append(lines, lineOf(Action, e.Text, e))
-	}
-	if len(lines) > maxActions {
-		lines[maxActions].Text = "…"
-	}
-	return lines
 }
 
 var leading = regexp.MustCompile(`(?i)=(leader|primary|master|head)$`)

@@ -104,4 +104,9 @@ func outline(frames []runtime.Frame) string {
 
 var receiverMarks = strings.NewReplacer("(*", "", ")", "", "[...]", "", "%2e", ".")
 
-func shortFunction(name string) string { return receiverMarks.Replace(path.Base(name)) }
+// majorVersion ends the path of a module's root package, and is not that package's name.
+var majorVersion = regexp.MustCompile(`/v\d+\.`)
+
+func shortFunction(name string) string {
+	return receiverMarks.Replace(path.Base(majorVersion.ReplaceAllString(name, ".")))
+}

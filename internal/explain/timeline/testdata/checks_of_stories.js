@@ -6,7 +6,7 @@ const labels = () => frame.taken.filter(box => box.text);
 function showsEveryAttempt() {
   check('the story', storyText().map(line => line.replace(/ at [\d.]+s/, '')), [
     'client 1 on client: cas("x") -> false (reply from server)',
-    'client sends to server: CAS x (the answer never arrives: true)',
+    'client sends to server: CAS x (answered: true, which never reaches client)',
     'client 1 logs: timed out, so trying again',
     'client sends to server: CAS x (answered: false)',
     'Linearizability fails: no order fits',
