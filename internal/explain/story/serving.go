@@ -80,7 +80,7 @@ func (s *servedSpan) foldHolds(faults []Line) []Line {
 	})
 	slices.SortStableFunc(kept, func(a, b Line) int { return cmp.Compare(length(a), length(b)) })
 	kept = last(kept, maxHolds/2)
-	text := fmt.Sprintf("(%s of goroutines or threads, up to %s)", eventlog.Counted(len(holds)-len(kept), "other hold"), seconds(holds[len(holds)-1].Time))
+	text := fmt.Sprintf("(%s of goroutines or threads, the last at %s)", eventlog.Counted(len(holds)-len(kept), "other hold"), seconds(holds[len(holds)-1].Time))
 	faults = slices.Concat(slices.DeleteFunc(faults, isHold), kept, []Line{{Kind: Fold, Time: holds[0].Time, Text: text}})
 	slices.SortStableFunc(faults, func(a, b Line) int { return cmp.Compare(a.Time, b.Time) })
 	return faults

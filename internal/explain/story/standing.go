@@ -149,7 +149,7 @@ func (h *hostAtEnd) unanswered() (lines []string) {
 		return h.told[e.Number] || e.Number < h.life.Number || x.receipt != nil || h.result.Time-e.Time < soon
 	})
 	for _, x := range last(distinct(pending), 2) {
-		lines = append(lines, "it has had no answer: "+h.tell(x.request))
+		lines = append(lines, "no answer reached it for: "+h.tell(x.request))
 	}
 	return lines
 }

@@ -143,6 +143,7 @@ func TestInABrowser(t *testing.T) {
 		{check: "showsTheWholeMessage", page: retry, width: 1366, height: 657},
 		{check: "givesEachGoroutineALane", page: raced().html(t)},
 		{check: "opensAtTheFirstFault", page: noticedLate().html(t)},
+		{check: "keepsTheStoryBeforeTheViolation", page: crowded().html(t)},
 		{check: "showsWhoLed", page: election},
 		{check: "showsTheHostsAtALoss", page: election},
 		{check: "findsNumbersMomentsAndNothing", page: election},

@@ -108,3 +108,13 @@ func deposed() *run {
 	}
 	return r.fail("Safety", "the logs differ")
 }
+
+// crowded has several lines of its story just before the violation.
+func crowded() *run {
+	r := newRun("test", "store")
+	r.now += time.Second
+	for _, call := range []string{`Put a0 = "new"`, "Sync", "Close", "Open"} {
+		r.note(kernel.KindAction, 1, call)
+	}
+	return r.fail("Lost", "key a0 holds nothing")
+}

@@ -95,3 +95,11 @@ function tellsTheShrunkRun() {
   check('the message and the story blame the same operations', times, told);
   check('the heading', textsOf('article h4')[0].includes('as it was shrunk'));
 }
+
+function keepsTheStoryBeforeTheViolation() {
+  clickButton('Time');
+  const told = visibleMarks(hosts[1]).filter(mark => storyNumber(mark.i));
+  check('the numbers', told.map(mark => storyNumber(mark.i)), [1, 2, 3, 4]);
+  check('each is left of the next', told.every((mark, n) => mark.x <= (told[n + 1]?.x ?? xOf(violation) + 1) - 1));
+  check('no table is promised', !textsOf('#details h3')[0].includes('hosts stood'));
+}

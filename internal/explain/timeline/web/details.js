@@ -80,10 +80,11 @@ function drawDetails() {
   } else if (i === NONE) {
     panel.replaceChildren(element('p', 'Select an event, in the chart or the list, to see it in full.'));
   } else {
+    const table = hostTable(category[i] === Category.lost ? Math.max(i, partner[i]) : i);
     panel.replaceChildren(
       element('h2', `Event ${addressOf(i)} · ${seconds(events.time[i], 9)}`),
-      element('h3', i === violation ? `How the hosts stood when ${textOf(i)} failed` : `${host}${host && ': '}${describe(i)}`),
-      outcomeLine(i), relations(i), hostTable(category[i] === Category.lost ? Math.max(i, partner[i]) : i));
+      element('h3', i === violation && (table || byId('standing')) ? `How the hosts stood when ${textOf(i)} failed` : `${host}${host && ': '}${describe(i)}`),
+      outcomeLine(i), relations(i), table);
   }
   panel.append(byId('standing')?.content.cloneNode(true) ?? '');
 }

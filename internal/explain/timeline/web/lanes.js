@@ -131,6 +131,13 @@ function visibleMarks(host) {
     } else if (!last || x - last.slot >= SPACING) marks.push({ i, x, slot: x, rank: markRank(i) });
     else if (markRank(i) > last.rank) Object.assign(last, { i, x, rank: markRank(i) });
   }
+  // Those that were moved aside must not seem to come after the violation.
+  let limit = violation === NONE ? Infinity : xOf(violation);
+  for (const mark of marks.toReversed().filter(mark => storyNumber(mark.i))) {
+    if (mark.x <= limit) break;
+    mark.x = limit;
+    limit -= BADGE;
+  }
   return marks;
 }
 
