@@ -93,7 +93,7 @@ func outline(frames []runtime.Frame) string {
 		} else if strings.Contains(f.Function, ".gowrap") || strings.Contains(f.Function, ".deferwrap") {
 			continue // made by the compiler
 		}
-		entries[len(entries)-1] = shortFunction(f.Function)
+		entries[len(entries)-1] = shortFunction(majorVersion.ReplaceAllString(f.Function, "."))
 	}
 	place := "at " + placeIn(slices.Values(frames))
 	if len(entries) == 0 {
@@ -107,6 +107,4 @@ var receiverMarks = strings.NewReplacer("(*", "", ")", "", "[...]", "", "%2e", "
 // majorVersion ends the path of a module's root package, and is not that package's name.
 var majorVersion = regexp.MustCompile(`/v\d+\.`)
 
-func shortFunction(name string) string {
-	return receiverMarks.Replace(path.Base(majorVersion.ReplaceAllString(name, ".")))
-}
+func shortFunction(name string) string { return receiverMarks.Replace(path.Base(name)) }

@@ -1,4 +1,4 @@
-//go:build !linux && !darwin
+//go:build !unix
 
 package kernel
 

@@ -1,14 +1,13 @@
-//go:build linux || darwin
+//go:build unix
 
 package kernel
 
-import "syscall"
+import "golang.org/x/sys/unix"
 
 // outputIsFull reports whether a write to the real standard output or error would
 // wait for its reader, such as a pager.
 func outputIsFull() bool {
-	const both = 1<<1 | 1<<2
-	writable := syscall.FdSet{}
-	writable.Bits[0] = both
-	return selectWritable(&writable) == nil && writable.Bits[0] != both
+	both := []unix.PollFd{{Fd: 1, Events: unix.POLLOUT}, {Fd: 2, Events: unix.POLLOUT}}
+	ready, err := unix.Poll(both, 0)
+	return err == nil && ready < len(both)
 }
