@@ -32,7 +32,11 @@ type Files struct {
 	wanted, path string
 	others       []timeline.Link // beside the case
 	err          error
+	faults       int // in the case
 }
+
+// manyFaults is the number from which a case is worth shrinking further.
+const manyFaults = 5
 
 // NewFiles writes nothing yet.
 func NewFiles(t *spec.Test, e *trial.Finding) *Files {
@@ -65,6 +69,7 @@ func (f *Files) SaveCase(small shrink.Shrunk) {
 		Case: small.Case, Test: f.test.TB.Name(), Property: small.Result.Failure.Property, Digest: small.Result.Digest,
 		Cause: SavedCause(f.test, &f.found.Result), Rate: small.Rate, Executables: small.Result.Executables,
 	}
+	f.faults = len(small.Faults)
 	if f.path != "" {
 		f.saveAt(f.path, "", file)
 		return
@@ -180,7 +185,11 @@ func (f *Files) Text() string {
 		if f.test.Flags.Report == "" {
 			advice += " Add " + flags.Shortest(flags.Report) + "=DIR for a timeline."
 		}
-		lines = append(lines, "replay it: "+f.test.Command(flags.Replay, f.path), advice)
+		lines = append(lines, "replay it: "+f.test.Command(flags.Replay, f.path))
+		if f.faults >= manyFaults && f.test.Survey == nil {
+			lines = append(lines, "shrink it further, for a shorter story: "+explain.ShellLine([]string{"go", "tool", "detsim", "shrink", f.path}))
+		}
+		lines = append(lines, advice)
 	}
 	if f.err != nil {
 		lines = append(lines, "cannot write a file: "+f.err.Error())
