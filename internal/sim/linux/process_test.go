@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/dst/dst/internal/build/overlay/abi"
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/world"
 )
@@ -85,4 +86,31 @@ func TestACallThatFaultsDoesNotKeepItsFileOpen(t *testing.T) {
 		_, errno = c.call(syscall.SYS_FLOCK, second, syscall.LOCK_EX|syscall.LOCK_NB)
 		assert.Zero(t, errno)
 	})
+}
+
+func TestAUnixSocketTellsWhoIsAtItsOtherEnd(t *testing.T) {
+	require.Nil(t, simulate(1, func(_ *world.World, p *Process) {
+		child, err := p.newChild()
+		require.NoError(t, err)
+		require.NoError(t, child.becomeChild(abi.Child{SetUser: true, UID: 7, GID: 8}))
+		server, client := caller{p}, caller{child}
+		must := func(n int, errno syscall.Errno) uintptr {
+			require.Zero(t, errno)
+			return uintptr(n)
+		}
+		peerOf := func(c caller, fd uintptr) (peer syscall.Ucred) {
+			size := syscall.SizeofUcred
+			must(c.call(syscall.SYS_GETSOCKOPT, fd, syscall.SOL_SOCKET, syscall.SO_PEERCRED, uintptr(unsafe.Pointer(&peer)), uintptr(unsafe.Pointer(&size))))
+			return peer
+		}
+		name := &syscall.RawSockaddrUnix{Family: syscall.AF_UNIX}
+		listener := must(server.call(syscall.SYS_SOCKET, syscall.AF_UNIX, syscall.SOCK_STREAM))
+		must(server.call(syscall.SYS_BIND, listener, uintptr(unsafe.Pointer(name)), 8))
+		must(server.call(syscall.SYS_LISTEN, listener, 1))
+		dialled := must(client.call(syscall.SYS_SOCKET, syscall.AF_UNIX, syscall.SOCK_STREAM))
+		must(client.call(syscall.SYS_CONNECT, dialled, uintptr(unsafe.Pointer(name)), 8))
+		accepted := must(server.call(syscall.SYS_ACCEPT4, listener))
+		assert.Equal(t, syscall.Ucred{Pid: int32(child.pid), Uid: 7, Gid: 8}, peerOf(server, accepted))
+		assert.Equal(t, syscall.Ucred{Pid: int32(p.pid)}, peerOf(client, dialled))
+	}).Failure)
 }

@@ -34,8 +34,9 @@ type socket interface {
 type message struct {
 	size   int // of a whole datagram, which may be more than was copied
 	from   sockaddr
-	to     sockaddr // the address that a UDP datagram was sent to
-	rights []file   // the receiver holds a reference to each
+	to     sockaddr      // the address that a UDP datagram was sent to
+	rights []file        // the receiver holds a reference to each
+	writer syscall.Ucred // the process that sent it over a Unix socket
 }
 
 // socketBase is what sockets of all families have. Its methods are the defaults

@@ -15,8 +15,8 @@ const (
 	maxRights = 253
 )
 
-// rightsIn returns the files that a message's control data passes, each with a
-// reference held. What else a sender may say there has no effect.
+// rightsIn returns the files that a message passes by SCM_RIGHTS, each with a reference held.
+// Control messages of other types are ignored.
 func (c *call) rightsIn(s socket, control []byte) (rights []file, err error) {
 	if len(control) == 0 || s.base().family != syscall.AF_UNIX {
 		return nil, nil
@@ -89,7 +89,7 @@ func (c *call) putControl(s socket, m message, h *msghdr, flags int) {
 		}
 	}
 	if base.family == syscall.AF_UNIX && base.option(syscall.SOL_SOCKET, syscall.SO_PASSCRED) != 0 {
-		w.put(buffer, syscall.SOL_SOCKET, syscall.SCM_CREDENTIALS, c.credentials())
+		w.put(buffer, syscall.SOL_SOCKET, syscall.SCM_CREDENTIALS, encode(m.writer))
 	}
 	var numbers []byte
 	for _, f := range m.rights {
@@ -110,7 +110,6 @@ func (c *call) putControl(s socket, m message, h *msghdr, flags int) {
 	}
 }
 
-// credentials is the struct ucred of the process.
-func (p *Process) credentials() []byte {
-	return encode(syscall.Ucred{Pid: int32(p.pid), Uid: p.config.User.UID, Gid: p.config.User.GID})
+func (p *Process) credentials() syscall.Ucred {
+	return syscall.Ucred{Pid: int32(p.pid), Uid: p.config.User.UID, Gid: p.config.User.GID}
 }

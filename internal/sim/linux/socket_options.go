@@ -45,8 +45,8 @@ func flagOption(field func(*simnet.Options) *bool) intOption {
 	return intOption{isFlag: true, apply: func(o *simnet.Options, v int32) { *field(o) = v != 0 }}
 }
 
-// intOptions lists those that are served. Any other is ENOPROTOOPT, as on a
-// kernel that is too old to have it.
+// intOptions lists the options that are served. Any other is ENOPROTOOPT, as on a kernel that is
+// too old to have it.
 var intOptions = map[optionKey]intOption{
 	{unix.SOL_SOCKET, unix.SO_REUSEADDR}: flagOption(func(o *simnet.Options) *bool { return &o.ReuseAddr }),
 	{unix.SOL_SOCKET, unix.SO_REUSEPORT}: flagOption(func(o *simnet.Options) *bool { return &o.ReusePort }),

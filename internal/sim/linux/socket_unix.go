@@ -44,6 +44,8 @@ type unixSocket struct {
 	name  unixName
 	// peer is the socket that this one is connected to. It stays set after that socket closes.
 	peer *unixSocket
+	// maker is the process that made it or, for an accepted socket, its listener.
+	maker syscall.Ucred
 
 	isListener bool
 	backlog    int
@@ -83,7 +85,7 @@ func (c *call) newUnixSocket(base socketBase) (socket, error) {
 		space.bound = map[unixName]*unixSocket{}
 		c.boot.Proc.OnKill(func() { k.HoldInNetwork(-space.queued) })
 	}
-	return &unixSocket{socketBase: base, space: space}, nil
+	return &unixSocket{socketBase: base, space: space, maker: c.credentials()}, nil
 }
 
 func (s *unixSocket) kind() string {
@@ -184,7 +186,7 @@ func (s *unixSocket) connect(c *call, to sockaddr) error {
 		return syscall.EINVAL
 	}
 	// The connection is complete at once. Its other end waits in the listener for accept.
-	s.peer = &unixSocket{socketBase: other.child(), space: s.space, path: other.path, peer: s}
+	s.peer = &unixSocket{socketBase: other.child(), space: s.space, path: other.path, peer: s, maker: other.maker}
 	other.pending = append(other.pending, s.peer)
 	other.readers.WakeAll()
 	return nil
@@ -259,7 +261,7 @@ func (s *unixSocket) release(c *call) {
 	}
 	s.pending = nil
 	s.discardQueue(c)
-	_ = s.shutdown(true, true) // That of a Unix socket cannot fail.
+	_ = s.shutdown(true, true) // Shutting a Unix socket down cannot fail.
 }
 
 // turnAway refuses a sender because the queue of s is full, and remembers it for recall.

@@ -25,6 +25,7 @@ type unixMessage struct {
 	data   []byte
 	cost   int
 	sender *unixSocket
+	writer syscall.Ucred
 	rights []file
 }
 
@@ -101,7 +102,7 @@ func (s *unixSocket) sendDatagram(c *call, b []byte, to sockaddr, rights []file)
 
 // enqueue may take time, so it is the last thing that a send does.
 func (s *unixSocket) enqueue(c *call, sender *unixSocket, b []byte, rights []file) {
-	m := unixMessage{append([]byte(nil), b...), len(b) + unixOverhead, sender, rights}
+	m := unixMessage{append([]byte(nil), b...), len(b) + unixOverhead, sender, c.credentials(), rights}
 	s.queue, s.unread = append(s.queue, m), s.unread+len(b)
 	sender.owed += m.cost
 	s.space.queued += int64(m.cost)
@@ -144,7 +145,7 @@ func (s *unixSocket) receive(c *call, b []byte, peek bool) (message, error) {
 		return message{}, syscall.EAGAIN
 	}
 	first := s.queue[0]
-	m := message{size: len(first.data), rights: first.rights}
+	m := message{size: len(first.data), rights: first.rights, writer: first.writer}
 	if first.sender.path != "" {
 		m.from = unixAddress(first.sender.path)
 	}

@@ -17,14 +17,19 @@ func (c *call) readFrom(f file, b []byte) (int, error) {
 	return c.blocking(f, readable, func() (int, error) { return f.read(c, b) })
 }
 
-// writeTo writes all of b to a blocking pipe or socket, unless an error stops it.
 func (c *call) writeTo(f file, b []byte) (int, error) {
 	if s := nonblockingTCP(f); s != nil {
 		return resultOf(s.Send(b))
 	}
+	return c.writeAll(f, b, 0, func(rest []byte) (int, error) { return f.write(c, rest) })
+}
+
+// writeAll goes on calling write until a pipe or a socket has taken all of b, if the call may
+// wait. An error is reported only if nothing was written. The flags are those of send(2).
+func (c *call) writeAll(f file, b []byte, flags int, write func(rest []byte) (int, error)) (int, error) {
 	written := 0
-	_, err := c.blocking(f, writable, func() (int, error) {
-		n, err := f.write(c, b[written:])
+	_, err := c.attempt(f, writable, flags, func() (int, error) {
+		n, err := write(b[written:])
 		written += max(n, 0)
 		if err == nil && written < len(b) && f.waiters(writable) != nil {
 			err = syscall.EAGAIN

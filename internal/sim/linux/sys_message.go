@@ -11,35 +11,28 @@ import (
 // The calls in this file send and receive on sockets.
 
 // attempt is blocking, unless the flags have MSG_DONTWAIT.
-func (c *call) attempt(s socket, direction events, flags int, try func() (int, error)) (int, error) {
+func (c *call) attempt(f file, direction events, flags int, try func() (int, error)) (int, error) {
 	switch {
 	case flags&(syscall.MSG_OOB|syscall.MSG_FASTOPEN) != 0:
 		return 0, c.unserved("with MSG_OOB or MSG_FASTOPEN")
 	case flags&syscall.MSG_DONTWAIT != 0:
 		return try()
 	}
-	return c.blocking(s, direction, try)
+	return c.blocking(f, direction, try)
 }
 
-// send sends all of b, if it may wait. The references to rights are its to drop.
+// send sends all of b, if it may wait. The rights go with the first piece, and are dropped if
+// no piece goes.
 func (c *call) send(s socket, b []byte, to sockaddr, rights []file, flags int) (int, error) {
-	sent := 0
-	_, err := c.attempt(s, writable, flags, func() (int, error) {
-		n, err := s.send(c, b[sent:], to, rights)
-		if err != nil {
-			return 0, err
+	sent, err := c.writeAll(s, b, flags, func(rest []byte) (int, error) {
+		n, err := s.send(c, rest, to, rights)
+		if err == nil {
+			rights = nil
 		}
-		sent, rights = sent+n, nil
-		if sent < len(b) {
-			return 0, syscall.EAGAIN
-		}
-		return 0, nil
+		return n, err
 	})
 	c.dropAll(rights)
-	if sent > 0 {
-		return sent, nil
-	}
-	return 0, err
+	return sent, err
 }
 
 // receive returns the call's result, and how much of b it has filled.

@@ -49,7 +49,7 @@ func sysSocketpair(c *call) (int, error) {
 	if !ok {
 		return 0, syscall.EOPNOTSUPP
 	}
-	one.peer = &unixSocket{socketBase: one.socketBase, space: one.space, peer: one}
+	one.peer = &unixSocket{socketBase: one.socketBase, space: one.space, peer: one, maker: one.maker}
 	return 0, c.installPair(one, one.peer, c.int(1)&newFileFlags, fds)
 }
 

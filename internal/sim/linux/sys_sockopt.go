@@ -3,6 +3,7 @@
 package linux
 
 import (
+	"cmp"
 	"encoding/binary"
 	"syscall"
 	"time"
@@ -98,7 +99,7 @@ func sysGetsockopt(c *call, s socket) (int, error) {
 	case !base.hasLevel(key.level):
 		return 0, syscall.ENOPROTOOPT
 	}
-	value := c.structOption(s, key)
+	value := structOption(s, key)
 	var word [4]byte
 	if value == nil {
 		number, known := numberOption(s, key)
@@ -153,7 +154,7 @@ func oneIf(condition bool) int {
 }
 
 // structOption returns nil unless the option is served and is not an int.
-func (c *call) structOption(s socket, key optionKey) []byte {
+func structOption(s socket, key optionKey) []byte {
 	switch base := s.base(); key {
 	case optionKey{unix.SOL_SOCKET, unix.SO_LINGER}:
 		return encode(base.linger)
@@ -162,10 +163,10 @@ func (c *call) structOption(s socket, key optionKey) []byte {
 	case optionKey{unix.SOL_SOCKET, unix.SO_SNDTIMEO}:
 		return encode(syscall.NsecToTimeval(int64(base.writeTimeout)))
 	case optionKey{unix.SOL_SOCKET, unix.SO_PEERCRED}:
-		if base.family != unix.AF_UNIX {
-			return encode(syscall.Ucred{Uid: ^uint32(0), Gid: ^uint32(0)})
+		if local, ok := s.(*unixSocket); ok {
+			return encode(cmp.Or(local.peer, local).maker)
 		}
-		return c.credentials()
+		return encode(syscall.Ucred{Uid: ^uint32(0), Gid: ^uint32(0)})
 	case optionKey{unix.SOL_TCP, unix.TCP_CONGESTION}:
 		return append([]byte("cubic"), make([]byte, 11)...)
 	case optionKey{unix.SOL_TCP, unix.TCP_INFO}:

@@ -33,7 +33,7 @@ func table() []row {
 		{"dup", onFile(sysDup), ""},
 		{"dup2", onFile(sysDup2), "in a Go program, not onto descriptors from 3 to 2^20-1"},
 		{"dup3", sysDup3, "in a Go program, not onto descriptors from 3 to 2^20-1"},
-		{"fcntl", onFile(sysFcntl), "no leases, seals or signals"},
+		{"fcntl", onFile(sysFcntl), "no leases, seals or signals; a signal does not end the wait for a lock"},
 		{"ioctl", onFile(sysIoctl), "no file is a terminal"},
 
 		// Files and directories.
@@ -126,7 +126,7 @@ func table() []row {
 		{"madvise", sysMadvise, "only MADV_DONTNEED and MADV_REMOVE have an effect"},
 		{"mincore", sysMincore, "every page is resident"},
 		{"mlock mlock2 munlock mlockall munlockall", answer(nil), "has no effect"},
-		{"flock", on(nil, sysFlock), ""},
+		{"flock", on(nil, sysFlock), "a signal does not end the wait"},
 
 		// Sockets.
 		{"socket", sysSocket, "TCP, UDP, Unix, and netlink's dumps of links, addresses and routes"},
