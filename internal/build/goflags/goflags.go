@@ -42,7 +42,7 @@ type Arg struct {
 	Words []string
 }
 
-// Rest is the name of the last argument of a line, if that is -args or -- with all that follows.
+// Rest names the Arg that holds -args or --, together with all the words after it.
 const Rest = "args"
 
 // Flag returns the argument -name=value.

@@ -53,7 +53,8 @@ type linker struct {
 	ctx    context.Context
 	build  overlay.Build // without the programs
 	tested listedPackage
-	// awake holds the packages that the test imports. The programs' others are dormant.
+	// awake holds the packages that the test itself imports. A package that only programs import
+	// is dormant: it is initialised in their boots, and not when the test binary starts.
 	awake map[string]bool
 	found map[string]*program
 }

@@ -57,7 +57,7 @@ func notesOf(dir string) string {
 }
 
 // Command is overlay.Command for "go test". If the arguments name one directory, it links the
-// programs that are expected there, which spares their tests a twin.
+// programs that are expected there, so that the test binary need not be built a second time.
 func Command(ctx context.Context, args []string) (*exec.Cmd, error) {
 	line := goflags.Parse(args)
 	operands := line.Only("").Words()

@@ -90,8 +90,8 @@ func (c *changes) overlayable(p listedPackage) (dir string, err error) {
 	return filepath.Join(alias, below), err
 }
 
-// bridge gets past each "internal" in p's path that keeps the test out, through a package
-// beside it that does nothing but import.
+// bridge lets the test import p although its path has "internal" in it. Beside each such
+// directory it adds a package that does nothing but import the one within.
 func (c *changes) bridge(p listedPackage, dir string) (importPath string, err error) {
 	importPath = p.ImportPath
 	name := "detsim_bridge_" + usercache.Hash([]byte(importPath))
@@ -146,5 +146,6 @@ func (c *changes) replaceModules() error {
 	return err
 }
 
-// noFlags also hides those of "go env -w", as an empty value would not.
+// noFlags clears GOFLAGS. Its value is a space, since the go command would take an empty one
+// from "go env -w".
 const noFlags = "GOFLAGS= "

@@ -14,8 +14,8 @@ import (
 )
 
 // atVersion finds a package in a published module. The go install command would refuse a module
-// that has replace directives, as most with several go.mod files do. So it is built from a
-// module that requires it, and has a copy of its go.mod.
+// that has replace directives, as most with several go.mod files do. So the package is built
+// from a stand-in module, which requires the published one and has a copy of its go.mod.
 func atVersion(s shell, pkg, version string) (source, error) {
 	dir, unlock, err := lockedEntry("versions", pkg, version)
 	if err != nil {

@@ -94,9 +94,9 @@ type Set struct {
 	// spare holds words for cells that are yet to be made.
 	spare []unsafe.Pointer
 	watch watch
-	// counters outlast Separate.
+	// counters holds the copies that counter.go makes. Separate keeps them.
 	counters map[unsafe.Pointer]*uint64
-	// stages says, by package, how far its variables are.
+	// stages says, by package, whether its variables have been used or postponed.
 	stages []stage
 	// observed is the package whose reach is being learned, or -1.
 	observed int

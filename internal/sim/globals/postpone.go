@@ -9,7 +9,7 @@ package globals
 // its clock, random numbers, goroutines, locks, environment or stack traces.
 type Activity [3]uint64
 
-// reach is what a package's initialisation does.
+// reach says whether a package's initialisation touches anything outside that package.
 type reach uint8
 
 const (
@@ -33,7 +33,8 @@ func (s *Set) initialisePackage(pkg int) {
 	switch {
 	case *known == unknown:
 		*known = s.observe(pkg)
-	// A use of a cell that is already made would not come to miss.
+	// If a variable of the package has been used, its cell exists. Later uses would then not come
+	// to miss, which is where postponed steps are run.
 	case *known == selfContained && s.stages[pkg] == unused:
 		s.stages[pkg] = postponed
 	default:
@@ -53,7 +54,8 @@ func (s *Set) observe(pkg int) reach {
 	return selfContained
 }
 
-// usePackage precedes a use of one of the package's variables.
+// usePackage is called before a use of one of the package's variables. It runs the package's
+// steps if they were postponed.
 func (s *Set) usePackage(pkg int) {
 	if s.observed >= 0 && s.observed != pkg {
 		s.strayed = true

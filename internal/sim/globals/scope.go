@@ -16,8 +16,9 @@ const (
 	// Network is packages net and net/http, whose idle connections and knowledge of
 	// the machine must not outlive a run.
 	Network
-	// Host is all but what describes the real machine, on which a host without an
-	// operating system of its own runs, and the loggers, which write to its log.
+	// Host is for a host with no simulated operating system. It leaves out the packages that
+	// describe the real machine, on which such a host runs, and the loggers, which write to the
+	// host's log already.
 	Host
 	// Process is all but package testing and what test files declare.
 	Process
@@ -41,8 +42,8 @@ func (s Scope) covers(path string) bool {
 // extent is a scope in terms of one binary's packages.
 type extent struct {
 	scope Scope
-	// These say, by package, what a boot has to itself, how far that is as the boot
-	// begins, and what its initialisation is known to do.
+	// These are indexed by package. Covered says that a boot has the package to itself, first is
+	// its stage as a boot begins, and reaches is what its initialisation is known to touch.
 	covered []bool
 	first   []stage
 	reaches []reach

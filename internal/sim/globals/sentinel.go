@@ -9,7 +9,8 @@ import (
 	"github.com/dst/dst/internal/build/overlay/abi"
 )
 
-// watch is what a sentinel's initialiser has been seen to do.
+// A sentinel is a package-level error, such as io.EOF, that callers compare others with. A watch
+// records what the initialiser of one has been seen to do.
 type watch struct {
 	slot uint32 // the sentinel's, or 0 between such initialisers
 	// usedState says that it used a variable that differs between boots.
@@ -51,7 +52,8 @@ func (s *Set) noteUse(index uint32) {
 	if index == s.watch.slot || slices.Contains(s.watch.adopted, index) {
 		return
 	}
-	// Another error, which this one may wrap, is no state while it is the original.
+	// Using another error, perhaps to wrap it, does not count as using state while that error
+	// still has its first value.
 	if v.Start != nil && !v.Sentinel && reflect.TypeOf(v.Real) == reflect.TypeFor[*error]() {
 		first := reflect.ValueOf(v.Start).Elem()
 		if s.cells[index] == nil || first.Comparable() && first.Equal(v.at(s.cells[index])) {

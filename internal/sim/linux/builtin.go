@@ -39,7 +39,8 @@ const (
 
 var devices = []string{"/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"}
 
-// ownedByKernel reports whether a clean path is one that no disk can hold.
+// ownedByKernel reports whether a clean path is in /proc or /sys, or is /dev or one of its
+// devices.
 func ownedByKernel(name string) bool {
 	top, _, _ := strings.Cut(name[1:], "/")
 	return top == "proc" || top == "sys" || name == "/dev" || slices.Contains(devices, name)
@@ -130,7 +131,7 @@ func (b *builtin) stat() syscall.Stat_t {
 	// Different files must not look the same to os.SameFile.
 	st.Dev, st.Ino = mountAt(b.path).device, b.inode()
 	if !ownedByKernel(b.path) {
-		// Its number must not be that of a file which is really on the disk.
+		// A builtin in /etc seems to be on the disk, so its inode must differ from all the disk's.
 		st.Ino, st.Size = st.Ino|1<<40, int64(len(b.text))
 	}
 	return st

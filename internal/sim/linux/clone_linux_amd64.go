@@ -14,7 +14,7 @@ import (
 
 const (
 	threadFlags = unix.CLONE_VM | unix.CLONE_FS | unix.CLONE_FILES | unix.CLONE_SIGHAND | unix.CLONE_THREAD
-	// realFlags are those that the real kernel acts on. The simulator sees to ownFlags.
+	// The real kernel acts on realFlags. The simulator carries out or ignores ownFlags.
 	realFlags = threadFlags | unix.CLONE_SETTLS
 	ownFlags  = unix.CLONE_VFORK | unix.CLONE_PARENT_SETTID | unix.CLONE_CHILD_SETTID | unix.CLONE_CHILD_CLEARTID |
 		unix.CLONE_SYSVSEM | unix.CLONE_DETACHED | unix.CLONE_UNTRACED | 0xff

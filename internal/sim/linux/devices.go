@@ -9,6 +9,8 @@ import (
 	"github.com/dst/dst/internal/sim/world"
 )
 
+// This file has the standard three descriptors of a first process, and the devices in /dev.
+
 func (p *Process) openStandardFiles() {
 	p.descriptors = goDescriptors(standardDescriptors)
 	p.installAt(syscall.Stdin, &device{description: description{flags: syscall.O_RDONLY}, path: "/dev/null"}, false)

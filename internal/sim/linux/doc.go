@@ -5,8 +5,10 @@
 // table.go says which calls are served, and how far. A call that is not there
 // fails the run. No call is ever passed on to the real kernel.
 //
-// As in POSIX, a descriptor is a number in a process's table. It refers to an
-// open file description, here a file, which dup shares between descriptors.
+// As in POSIX, a descriptor is a number in a process's table. It refers to an open file
+// description, here a file, which dup shares between descriptors. A process runs either a Go
+// program, which is code in the test binary, or an executable, which is a real process that
+// package ptrace traces. Both make their calls to the same handlers.
 //
 // # The program's memory
 //

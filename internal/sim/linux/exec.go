@@ -22,7 +22,7 @@ import (
 type tracedProgram interface {
 	send(signalInfo)
 	hasThread(id int) bool
-	// reapsChildren says that it has asked not to hear of their ends.
+	// reapsChildren says that the program has asked for its children to leave no zombies.
 	reapsChildren() bool
 	// memoryMap is /proc/self/maps.
 	memoryMap() string

@@ -19,14 +19,14 @@ type family struct {
 	parentDeathSignal syscall.Signal
 
 	ended, stopped bool
-	// news is what its parent has yet to hear of it through wait4, if hasNews is set.
+	// If hasNews is set, news is the status that the parent's next wait4 will report.
 	news    syscall.WaitStatus
 	hasNews bool
 	// childChanged is woken when a child has news, or has ended its vfork.
 	childChanged kernel.WaitList
 }
 
-// The process's parent is a supervisor, which runs as the same user and ignores
+// The first process has a supervisor as its parent, which runs as the same user and ignores
 // signals. It is not init, since a program whose parent is init takes itself for an orphan.
 const initPID, parentPID = 1, 500
 
@@ -94,7 +94,7 @@ func (p *Process) end(status syscall.WaitStatus) {
 		p.reap()
 	}
 	p.tellParent(status)
-	p.proc.Kill() // last, since the disk ignores a task that is dead
+	p.proc.Kill() // This comes last, since the disk would not let a dead task close its files.
 }
 
 func describeEnd(status syscall.WaitStatus) string {
@@ -146,7 +146,7 @@ func (p *Process) tellParent(status syscall.WaitStatus) {
 	}
 }
 
-// The forms that a status has besides those of an end.
+// wait4 reports these for a child that has stopped or continued.
 const stoppedStatus, continuedStatus = 0x7f, 0xffff
 
 // stop freezes the process until SIGCONT.
@@ -166,7 +166,7 @@ func (p *Process) resume() {
 	}
 }
 
-// childInfo is the signal that tells of p's news.
+// childInfo is the SIGCHLD that tells p's parent of its news.
 func (p *Process) childInfo() signalInfo {
 	const exited, killed, stopped, continued = 1, 2, 5, 6
 	info := signalInfo{signal: syscall.SIGCHLD, sender: p.pid, uid: p.config.User.UID}

@@ -10,8 +10,8 @@ import (
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// futexKey names a word of memory: by what is mapped there if that is shared, and otherwise
-// by its address.
+// futexKey names a word of memory. Processes may map shared memory at different addresses, so
+// such a word is named by its object and its offset there. Any other is named by its address.
 type futexKey struct {
 	space          *addressSpace
 	object, offset int64

@@ -60,7 +60,7 @@ func (in *inotify) Notify(inode int64, n simdisk.Notice) {
 	}
 }
 
-// enqueue drops an event that repeats the last one, whatever their cookies.
+// enqueue drops an event that equals the last one in all but its cookie, as Linux does.
 func (in *inotify) enqueue(e inotifyEvent) {
 	if n := len(in.queue); n >= maxQueuedEvents {
 		if in.overflowed {
@@ -157,7 +157,8 @@ func sysInotifyAddWatch(c *call, in *inotify) (int, error) {
 	return w.id, nil
 }
 
-// startWatching gives a builtin, which never changes, a number that no inode has.
+// startWatching returns the inode that is watched. A builtin never changes, so it only gets a
+// number that no inode has.
 func (c *call) startWatching(path simdisk.Path, onlyDir bool, in *inotify) (inode int64, err error) {
 	b, found := c.builtinAt(path)
 	switch {

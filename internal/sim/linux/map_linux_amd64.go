@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The calls in this file give an executable memory that is shared or is a file's. The real
-// kernel makes each map, and the simulator notes what it is of.
+// The calls in this file map shared memory and files for an executable. The real kernel makes
+// each map, and the simulator records which object lies behind it.
 
 // sharedMemory is what the executables of a boot share through memory.
 type sharedMemory struct {
@@ -49,12 +49,13 @@ func sysTracedMmap(c *call, t *thread) (int, error) {
 		return 0, err
 	}
 	if m.shared && m.source.mayWrite {
-		f.file.ExpectStores() // The program may call mprotect unseen.
+		f.file.ExpectStores() // The program may make it writable by mprotect, which is not traced.
 	}
 	return t.mapReally(m, f.file.Mirror().(*memfd).path(), args)
 }
 
-// mapReally makes the call of mmap, with the real file at a path unless that is "".
+// mapReally has the real kernel make the map, and records it. Path is the real file to map, or
+// "" for anonymous memory.
 func (t *thread) mapReally(m mapping, path string, args [6]uintptr) (int, error) {
 	var address uintptr
 	var err error

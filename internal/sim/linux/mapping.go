@@ -22,7 +22,7 @@ type mapping struct {
 	// source is nil for anonymous memory. Offset is that of start within it.
 	source *mappedFile
 	offset int64
-	// object tells what a shared mapping is of: an inode, or minus the ID of other memory.
+	// object says what a shared mapping shows: a file's inode, or a negative ID from newObject.
 	object int64
 }
 
@@ -49,7 +49,7 @@ const maxUnmapped = 16
 type addressSpace struct {
 	mappings []mapping // by address
 	unmapped []region
-	watched  bool // the ends of the process and of the run are seen to
+	watched  bool // by watchMappings
 	// users counts the processes that have it. After vfork there are two.
 	users int
 }
@@ -129,8 +129,8 @@ func (p *Process) realCall(number uintptr, args ...uintptr) (result uintptr, err
 
 const blankMemory = syscall.MAP_PRIVATE | syscall.MAP_ANON | syscall.MAP_NORESERVE
 
-// blank frees the memory behind r, but keeps its addresses. If the real kernel has
-// no room to split a mapping, the memory stays until r is unmapped.
+// blank frees the memory behind r, but keeps its addresses reserved. If the real kernel cannot
+// split a mapping for that, the memory stays in use until r is unmapped.
 func (p *Process) blank(r region, protection uintptr) {
 	_, _ = p.realCall(syscall.SYS_MMAP, r.start, r.length(), protection, blankMemory|syscall.MAP_FIXED, ^uintptr(0))
 }

@@ -175,7 +175,7 @@ func (c *call) vectors(i int) ([]iovec, error) {
 	return array[iovec](c, i, int(c.args[i+1])), nil
 }
 
-// buffer returns n bytes that are the call's own until it ends or asks again.
+// buffer returns n bytes on the heap, which are good until the call ends or asks again.
 func (c *call) buffer(n int) []byte {
 	if n > maxScratch {
 		return make([]byte, n)

@@ -18,15 +18,16 @@ type tracedThread interface {
 	// Read and Write return how much of b there was memory for.
 	Read(address uintptr, b []byte) int
 	Write(address uintptr, b []byte) int
-	// interrupted reports whether a signal must end a wait, and signalled is woken when
-	// one may have to.
+	// interrupted reports whether a signal must end a wait. Signalled is the list that is woken
+	// when a signal arrives.
 	interrupted() bool
 	signalled() *kernel.WaitList
-	// maskAt has the call wait under the set of signals at an address, unless that is zero.
+	// maskAt blocks the set of signals at an address while this call waits, as ppoll does. An
+	// address of zero leaves the thread's own mask in force.
 	maskAt(c *call, address uintptr)
 }
 
-// copies are those that one call has made.
+// copies holds the copies of an executable's memory that one call has made.
 type copies struct {
 	arena    []byte // holds their bytes, and is used again by the next call
 	borrowed []borrowed
@@ -98,8 +99,8 @@ func (c *call) copyString(address uintptr) string {
 	return string(text)
 }
 
-// copyBack ends a call that has filled so many results. It leaves alone the bytes around
-// those that changed, which other threads may have written while the call waited.
+// copyBack ends a call, whose result was filled. It writes only the bytes that the handler has
+// changed, since other threads may have written those around them while the call waited.
 func (c *call) copyBack(filled int) (err error) {
 	write := func(address uintptr, b []byte) {
 		if len(b) > 0 && c.thread.Write(address, b) < len(b) {

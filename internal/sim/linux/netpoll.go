@@ -31,9 +31,9 @@ type pollWaiter struct {
 	task *kernel.Task
 	// The deadline, in true time and on the host's monotonic clock.
 	deadline, until time.Duration
-	// reported says that Wait has returned since the last Reset. The real poller
-	// reports each change once, so a caller that waits again, as after MSG_PEEK,
-	// waits for the next: until the file's count of wakes has passed this one.
+	// reported says that Wait has returned since the last Reset, and wakes is how often the file
+	// had been woken by then. The real poller reports each change only once. So a caller that
+	// waits again, as after MSG_PEEK, must wait until the file is woken once more.
 	reported bool
 	wakes    uint64
 }

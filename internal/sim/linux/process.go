@@ -33,8 +33,8 @@ type Process struct {
 	proc   *kernel.Proc
 	pid    int
 	config Config
-	// executable is the path of its program. That is a Go program in the test binary unless
-	// traced is set.
+	// executable is the path of its program, and traced is nil if that is a Go program in the test
+	// binary.
 	executable string
 	traced     tracedProgram
 	family
@@ -50,10 +50,10 @@ type Process struct {
 	addressSpace *addressSpace
 }
 
-// Config is how its present program was started.
+// Config returns how the process's present program was started.
 func (p *Process) Config() Config { return p.config }
 
-// Proc holds the tasks of that program.
+// Proc returns the kernel's record of the process, which holds its tasks.
 func (p *Process) Proc() *kernel.Proc { return p.proc }
 
 // call is a system call in progress.

@@ -4,7 +4,8 @@ package linux
 
 import "github.com/dst/dst/internal/sim/kernel"
 
-// Purpose is a system call, and what kind of place it makes for aiming faults.
+// Purpose says what a system call is for, such as changing the disk, so that failpoints can be
+// aimed at calls of that kind.
 type Purpose struct {
 	number uint16
 	Kind   kernel.PlaceKind

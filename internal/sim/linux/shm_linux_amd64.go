@@ -7,12 +7,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// segment is System V shared memory. Its ID is minus its object.
+// segment is System V shared memory. The program knows it by the ID -object.
 type segment struct {
 	memory *memfd
 	object int64
 	info   unix.SysvShmDesc
-	// removed says that it goes once nothing has it attached.
+	// removed says that IPC_RMID has been called, so it is freed once no process has it attached.
 	removed bool
 }
 
@@ -27,7 +27,7 @@ func (s *system) attachments(g *segment) (count uint64) {
 	return count
 }
 
-// findSegment also frees those that are due to go.
+// findSegment first frees the segments that are removed and no longer attached.
 func (s *system) findSegment(match func(*segment) bool) *segment {
 	s.segments = slices.DeleteFunc(s.segments, func(g *segment) bool {
 		gone := g.removed && s.attachments(g) == 0

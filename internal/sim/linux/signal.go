@@ -18,11 +18,11 @@ type signalInfo struct {
 	signal               syscall.Signal
 	code, sender, status int
 	uid                  uint32
-	// thread is the ID of the one that it is for, or zero for any.
+	// thread is the ID of the thread that must take the signal, or zero if any may.
 	thread int
 }
 
-// The codes of signals that are not about a child.
+// These values of si_code say where a signal came from.
 const fromKill, fromTgkill, fromKernel = 0, -6, 0x80
 
 type siginfo = ptrace.SignalInfo
@@ -79,7 +79,7 @@ func sysTgkill(c *call) (int, error) {
 
 func sysTkill(c *call) (int, error) { return c.as(sysTgkill, uintptr(c.pid), c.args[0], c.args[1]) }
 
-// signalAll signals the caller last, since it may not outlive that.
+// signalAll signals the calling process last, since the signal may kill it.
 func (c *call) signalAll(targets []*Process, info signalInfo) error {
 	info.sender, info.uid = c.pid, c.config.User.UID
 	if len(targets) == 0 {

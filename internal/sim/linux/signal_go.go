@@ -47,8 +47,8 @@ var (
 		syscall.SIGFPE, syscall.SIGSEGV, syscall.SIGSTKFLT, syscall.SIGSYS)
 )
 
-// harmlessSignals are those whose default action in Linux does not end a process.
-// Those of a terminal do not stop one that has no terminal.
+// harmlessSignals do nothing to a process by default. That includes the signals of job control,
+// since no process here has a terminal.
 var harmlessSignals = setOf(syscall.SIGCHLD, syscall.SIGCONT, syscall.SIGURG, syscall.SIGWINCH,
 	syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 
@@ -141,8 +141,8 @@ func (p *Process) Print(text []byte) {
 	}
 }
 
-// sysSigaction serves a program that takes Go's handler away, as one does that has
-// shut down and wants to die of the signal that it caught.
+// sysSigaction serves a Go program that removes the runtime's handler for a signal. Programs do
+// that after shutting down, in order to die of the signal that they caught.
 func sysSigaction(c *call) (int, error) {
 	const sigDefault, sigIgnore, setSize = 0, 1, 8
 	signal := syscall.Signal(c.int(0))

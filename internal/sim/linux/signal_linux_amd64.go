@@ -13,11 +13,12 @@ import (
 	"github.com/dst/dst/internal/sim/world"
 )
 
-// This file delivers signals to an executable. The simulator keeps the actions and the
-// signals that are pending, and the real kernel keeps each thread's mask. A real signal only
-// makes a thread stop when its mask lets the signal in. What happens then is decided here.
+// This file delivers signals to an executable. The simulator keeps the actions and the pending
+// signals, but only the real kernel knows each thread's mask. So the simulator sends each
+// pending signal for real, which package ptrace calls ringing. The thread stops once its mask
+// lets that signal in, and takeSignal then decides what happens.
 
-// signalState is that of a whole process.
+// signalState is what all the threads of a process share about signals.
 type signalState struct {
 	actions [lastSignal + 1]ptrace.Action
 	pending signalQueue
@@ -87,7 +88,7 @@ func (m *image) send(info signalInfo) {
 	case info.signal == syscall.SIGCHLD && info.code > lastEndCode && m.actions[info.signal].Flags&noChildStops != 0:
 		return
 	case m.ignores(info.signal) && target.mask()&setOf(info.signal) == 0:
-		return // One that is blocked is kept, since the program may read it or change its action.
+		return // If it were blocked it would be kept, since the program might yet read or handle it.
 	}
 	queue.add(info)
 	m.arrived.WakeAll()
@@ -105,7 +106,7 @@ func (t *thread) mask() (mask uint64) {
 
 func (t *thread) allPending() uint64 { return t.pending.set | t.image.pending.set }
 
-// ring precedes each run of the real thread.
+// ring sends the pending signals for real. It is called before each run of the real thread.
 func (t *thread) ring() {
 	for set := t.allPending(); set != 0; set &= set - 1 {
 		t.real.Ring(lowest(set))
@@ -178,8 +179,9 @@ func (t *thread) handle(signal syscall.Signal, info *siginfo) {
 	}
 }
 
-// crash is a death by the program's own doing. For a boot's first process it counts as a
-// panic does. Any other has a parent to judge it.
+// crash ends a process that has raised a fatal signal itself, as by a bad pointer or abort. In a
+// boot's first process that counts as a panic. A child just dies, and its parent decides what
+// follows.
 func (t *thread) crash(signal syscall.Signal) {
 	c := &t.call
 	if !c.IsFirst() {

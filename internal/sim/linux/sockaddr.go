@@ -76,7 +76,8 @@ func (c *call) sockaddr(i int) (sockaddr, error) {
 	return decodeSockaddr(array[byte](c, i, size))
 }
 
-// putSockaddr stores as much of a as there is room for, and its whole size.
+// putSockaddr stores as much of the address as fits in *size bytes, and sets *size to its full
+// length. Buffer returns the program's memory for it.
 func putSockaddr(a sockaddr, size *uint32, buffer func(n int) []byte) error {
 	if int32(*size) < 0 {
 		return syscall.EINVAL

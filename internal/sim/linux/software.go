@@ -25,7 +25,8 @@ func under(prefix string, dirs ...string) (paths []string) {
 	return paths
 }
 
-// layerOf shows the given files, all below them, and the directories that lead to them.
+// layerOf makes a layer that shows the given real files, everything below them, and the
+// directories that lead to them.
 func layerOf(roots ...string) *simdisk.Lower {
 	return &simdisk.Lower{Installed: true, Hides: func(name string) bool {
 		return !slices.ContainsFunc(roots, func(root string) bool {

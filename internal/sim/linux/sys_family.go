@@ -44,7 +44,7 @@ func (c *call) awaitChild(which, options int) (found *Process, err error) {
 	return found, nil
 }
 
-// names reports whether an argument of kill or wait4 means p, by its pid or its group.
+// names reports whether the first argument of kill or wait4 selects p, by its pid or its group.
 func (c *call) names(which int, p *Process) bool {
 	return which == p.pid || which == -p.group || which == 0 && p.group == c.group
 }

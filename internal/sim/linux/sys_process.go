@@ -24,7 +24,7 @@ const (
 	residentMemory = 32 << 20
 )
 
-// attributes are what a process can ask about itself. Each is set on first use.
+// attributes are what a process can ask about itself. Most are zero until the program sets them.
 type attributes struct {
 	started     time.Duration // on the host's monotonic clock
 	random      *kernel.Rand

@@ -15,8 +15,8 @@ import (
 
 // The calls in this file are those by which an executable handles, awaits and times signals.
 
-// sysTracedSigaction notes the action, and lets the real kernel make the call too, since that
-// is what runs a handler.
+// sysTracedSigaction records the action, and then lets the real kernel make the call too, since
+// it is the real kernel that starts a handler.
 func sysTracedSigaction(c *call, t *thread) (int, error) {
 	signal := syscall.Signal(c.int(0))
 	action := optional[ptrace.Action](c, 1)

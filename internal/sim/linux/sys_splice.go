@@ -12,7 +12,7 @@ import (
 // The calls in this file move bytes from one descriptor to another. Each moves only
 // a piece, as Linux may, and the caller asks again for the rest.
 
-// maxPiece is small because what a full socket does not take has been read in vain.
+// maxPiece is small, because whatever a full socket does not take must be read again.
 const maxPiece = 64 << 10
 
 // offset is where a transfer begins: at the offset that argument i points at or,
@@ -45,7 +45,8 @@ func (c *call) ends(in, out int) (from, to file, err error) {
 	return from, to, err
 }
 
-// transfer calls move once both files are ready. Without wait, it does not wait for a pipe.
+// transfer calls move once both files are ready. If wait is false, a pipe that is not ready
+// gives EAGAIN.
 func (c *call) transfer(from, to file, wait bool, move func() (int, error)) (int, error) {
 	when := func(f file, direction events, try func() (int, error)) (int, error) {
 		pipe, isPipe := f.(*pipeEnd)

@@ -19,7 +19,8 @@ func sysGetuid(c *call) (int, error) { return int(c.config.User.UID), nil }
 
 func sysGetgid(c *call) (int, error) { return int(c.config.User.GID), nil }
 
-// threeTimes gives one ID as the real, the effective and the saved one.
+// threeTimes serves getresuid and getresgid. A process has one ID of each kind, which is
+// reported as the real, the effective and the saved one.
 func threeTimes(get handler) handler {
 	return func(c *call) (int, error) {
 		id, err := get(c)

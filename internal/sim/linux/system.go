@@ -71,7 +71,7 @@ func (s *system) newID() int {
 	return s.lastID
 }
 
-// lacking serves a call that programs can do without, as an older kernel does.
+// lacking answers ENOSYS, as an older kernel does, to a call that programs can do without.
 func lacking(c *call) (int, error) {
 	c.noteLack(c.name())
 	return 0, syscall.ENOSYS
@@ -83,8 +83,8 @@ func (p *Platform) noteLack(call string) {
 	}
 }
 
-// firstPID differs between hosts and between boots, so that a stale lock file or a
-// name made from it is told apart, as it usually is on real machines.
+// firstPID differs between hosts and between boots, as it usually does on real machines. A
+// program can then tell its own lock file from one that an earlier boot has left.
 func (s *system) firstPID() int {
 	const first, span = 1000, 1<<22 - 1000
 	return first + (int(s.boot.Host.ID)*1000+int(s.boot.Number))%span

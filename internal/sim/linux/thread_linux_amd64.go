@@ -26,11 +26,11 @@ type thread struct {
 	// waitMask, if hasWaitMask is set, takes the place of the thread's own during the call.
 	waitMask    uint64
 	hasWaitMask bool
-	// answered says that the handler has left the call to the real kernel.
+	// answered says that the real kernel is to make the present call, and give its result.
 	answered bool
 
-	// idleness counts calls in a row that have neither waited nor got anywhere, and spins
-	// the loops in a row that had no call at all.
+	// idleness counts the calls in a row that neither waited nor had a positive result. Spins
+	// counts how often in a row the thread was found in a loop that makes no call.
 	idleness, spins int
 }
 

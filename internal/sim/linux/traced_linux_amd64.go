@@ -60,7 +60,7 @@ func onThread(serve func(*call, *thread) (int, error)) handler {
 	return func(c *call) (int, error) { return serve(c, c.thread.(*thread)) }
 }
 
-// image is an executable as one process runs it.
+// image is what a process keeps for the executable that it runs. Exec replaces it.
 type image struct {
 	process *Process
 	real    *ptrace.Process
@@ -130,7 +130,8 @@ func (c *call) launchReally(program ptrace.Program) (first *ptrace.Thread, err e
 			first, err = c.tracer.Launch(program)
 		}
 	})
-	// These say something of the program. All others say something of the real machine.
+	// The program is to blame for these errors, and gets them. Any other is the real machine's
+	// fault, and fails the run.
 	programErrors := []error{nil, syscall.ENOEXEC, syscall.ENOENT, syscall.E2BIG, syscall.EINVAL}
 	if !slices.Contains(programErrors, err) {
 		message := fmt.Sprintf("%s cannot trace %s: %v", c.boot.Host.Name, program.Path, err)
@@ -144,8 +145,8 @@ func (c *call) launchReally(program ptrace.Program) (first *ptrace.Thread, err e
 	return first, err
 }
 
-// startTracer keeps the rest of the run on the present real thread. In native mode the
-// lock passes from each task to the next.
+// startTracer locks the rest of the run to the present real thread, as ptrace demands. In native
+// mode that lock passes from each task to the next.
 func (s *system) startTracer() (err error) {
 	if s.tracer != nil {
 		return nil
@@ -171,7 +172,7 @@ func sysExecveat(c *call) (int, error) {
 	return 0, c.replaceProgram(at, c.strings(c.args[2]), c.strings(c.args[3]))
 }
 
-// strings copies an array of them that ends with nil.
+// strings copies an array of pointers to strings, such as argv, which ends with nil.
 func (c *call) strings(at uintptr) (all []string) {
 	for ; at != 0; at += 8 {
 		next := *(*uintptr)(c.borrow(at, 8))

@@ -9,8 +9,8 @@ import (
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// A signal ends a wait of an executable's call. Go's runtime makes a call again after a
-// signal, so those of a Go program just go on waiting.
+// A signal interrupts an executable's call that is waiting. A Go program's calls just go on
+// waiting, since Go would make them again anyway.
 
 // errRestart is EINTR for a call that starts again if the handler has SA_RESTART.
 const errRestart = syscall.Errno(512)

@@ -24,7 +24,7 @@ type sharedPage struct {
 	diversions map[uintptr]uint32
 }
 
-// pageLayout is known to stubs_linux_amd64.s.
+// pageLayout must agree with the offsets in stubs_linux_amd64.s.
 type pageLayout struct {
 	clock Clock
 	// scratch holds the arguments of a call that the tracer makes in a tracee.
@@ -116,7 +116,8 @@ func (t *Thread) divertVDSO(base uintptr) (err error) {
 
 const scratchAddress = pageAddress + unsafe.Offsetof(pageLayout{}.scratch)
 
-// lend returns the address at which a tracee finds value, until the next is lent.
+// lend copies value to the shared page, and returns its address in a tracee. The next value that
+// is lent overwrites it.
 func lend[T any](page *sharedPage, value T) uintptr {
 	copy(page.scratch[:], bytesOf(&value))
 	return scratchAddress

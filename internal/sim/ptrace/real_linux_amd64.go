@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// This file has the calls that the real kernel makes for a tracee, at the tracer's word.
+// This file makes a tracee carry out system calls of the tracer's choosing, on the real kernel.
 
 // Real makes a system call in the thread, and leaves the program's registers as they were.
 // The call must not block, and must be one at which the filter stops.
@@ -63,7 +63,8 @@ func (t *Thread) enterCall() {
 	}
 }
 
-// runTo drops the signals that come first. Those that still matter will be rung again.
+// runTo resumes the thread until the given stop, and drops any signal that comes before it. The
+// caller of Run rings again those that are still pending.
 func (t *Thread) runTo(how uintptr, stop syscall.Signal) {
 	for status := t.resume(how); !t.ended && syscall.Signal(status>>8) != stop; status = t.resume(how) {
 		if status>>16 == 0 {
@@ -74,12 +75,13 @@ func (t *Thread) runTo(how uintptr, stop syscall.Signal) {
 
 // MapFile is mmap of a real file. All arguments but the descriptor are the call's own.
 func (t *Thread) MapFile(path string, args [6]uintptr) (uintptr, error) {
-	// Only the tracer's own files, in /proc, may be written. Their numbers are used again.
+	// Only the tracer's own files, which are named by their descriptors in /proc, may be written.
+	// Such a name may later mean another file, so it is opened anew each time.
 	mode, tracers := uintptr(unix.O_RDONLY), strings.HasPrefix(path, "/proc/")
 	if tracers {
 		mode = unix.O_RDWR
 	}
-	// A loader maps each library in several pieces.
+	// Any other file is kept open, since a loader maps each library in several pieces.
 	if tracers || path != t.openPath {
 		_, _ = t.Real(unix.SYS_CLOSE, fileDescriptor) // It is not open after a failure.
 		t.openPath = ""
@@ -122,7 +124,8 @@ func (t *Thread) Clone(flags, stack, threadPointer uintptr) (*Thread, error) {
 	return child, err
 }
 
-// Exit ends one thread of several.
+// Exit ends one thread of several. The first thread is only left stopped, since the process's
+// memory is read through it.
 func (t *Thread) Exit() {
 	if t.tid != t.pid {
 		_, _ = t.Real(unix.SYS_EXIT)
@@ -141,8 +144,8 @@ func (t *Thread) Ring(signal syscall.Signal) {
 	}
 }
 
-// Forget is for a signal that the process has set to be ignored. The kernel drops one that
-// was waiting.
+// Forget is called when the process starts to ignore a signal. The kernel then drops that signal
+// if it was pending, so Ring must not take it for sent.
 func (p *Process) Forget(signal syscall.Signal) {
 	for _, t := range p.threads {
 		t.rung &^= bit(signal)
@@ -169,7 +172,7 @@ func (t *Thread) Mask() (mask uint64) {
 	return mask
 }
 
-// setMask changes it.
+// setMask sets the signals that the thread blocks.
 func (t *Thread) setMask(mask uint64) { t.request(unix.PTRACE_SETSIGMASK, 8, unsafe.Pointer(&mask)) }
 
 // Suspend ends a call that has a signal mask of its own, as ppoll does, with EINTR. The kernel

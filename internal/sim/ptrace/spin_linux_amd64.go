@@ -44,9 +44,10 @@ func (t *Thread) startTimer() error {
 	return err
 }
 
-// stepsToTake looks ever more rarely, and about as long as the thread has computed, since
-// stepping is slow and most loops are honest work. A thread that is alone in its process
-// seldom spins, and gets only the full looks.
+// stepsToTake says for how many instructions to step a thread that has computed for so long.
+// Stepping is slow and most loops end by themselves, so it is done only after 1, 4, 16 and so on
+// ticks, and for longer each time. A thread that is alone in its process seldom spins, so it is
+// spared the short looks.
 func (t *Thread) stepsToTake(computed time.Duration) int {
 	const stepsPerTick = 256
 	ticks := uint(computed / Tick)

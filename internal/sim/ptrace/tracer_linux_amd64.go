@@ -81,7 +81,7 @@ type Process struct {
 	tracer *Tracer
 	// group is the real process group, which it shares with the process that was launched.
 	pid, group int
-	threads    []*Thread // the first is never let exit, since that would hide its memory
+	threads    []*Thread // see Thread.Exit for why the first always stays
 	// openPath is the file that it has open as fileDescriptor, to be mapped.
 	openPath string
 	filtered bool

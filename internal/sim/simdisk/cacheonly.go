@@ -14,7 +14,8 @@ type cacheOnly struct {
 	evictAt time.Duration
 }
 
-// keepInCache adds such bytes to n. In half of all cases only power loss evicts them.
+// keepInCache adds extents to what n has only in the cache. In half of all cases they are
+// evicted within 30 seconds, and otherwise they stay until the power fails.
 func (d *Device) keepInCache(n *inode, extents []change, r *kernel.Rand) {
 	c := &n.cacheOnly
 	d.evictIfDue(n)
@@ -31,7 +32,7 @@ func (d *Device) keepInCache(n *inode, extents []change, r *kernel.Rand) {
 	}
 }
 
-// evictIfDue spares a file that is mapped, whose mirror holds the same bytes.
+// evictIfDue leaves a mapped file alone, since its mirror would go on showing the bytes.
 func (d *Device) evictIfDue(n *inode) {
 	if n.cacheOnly.extents != nil && d.kernel.Now() >= n.cacheOnly.evictAt && n.mirror == nil {
 		d.evict(n)
@@ -94,14 +95,15 @@ func (d *Device) withRestOfPages(n *inode, ch change) change {
 	return wide
 }
 
-// follow keeps the extents from hiding a later change.
+// follow applies a later change to the extents too, so that they do not hide it from reads.
 func (c *cacheOnly) follow(ch change) {
 	for i := range c.extents {
 		c.extents[i].follow(ch)
 	}
 }
 
-// readCache reads what the page cache holds, but for stores in maps.
+// readCache reads what the page cache holds, without the stores in maps that collectStores has
+// yet to find.
 func (d *Device) readCache(n *inode, b []byte, off int64) {
 	n.data.read(b, off)
 	if n.mirror != nil || d.kernel.Now() < n.cacheOnly.evictAt {

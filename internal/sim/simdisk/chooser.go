@@ -24,7 +24,8 @@ func (d *Device) Choose(c *Chooser) {
 	f.noSpace, f.sync, f.metadata = on(noSpaceSite), on(syncErrorSite), on(metadataErrorSite)
 }
 
-// failsCall is fails for a fault that gives the call an error.
+// failsCall reports whether the fault of t gives the present call an error, and records it if
+// so.
 func (d *Device) failsCall(t *kernel.Trigger, verb string, at slot) bool {
 	fails := d.decide(t, verb, at)
 	if fails {
@@ -58,7 +59,7 @@ func (d *Device) isFull(verb string, at slot) bool {
 	return true
 }
 
-// writeVerb tells apart a write of which every byte needs new room.
+// writeVerb names a write for a Chooser. It is an append if every byte of it needs new room.
 func (n *inode) writeVerb(off int64) string {
 	if off >= max(n.data.size, n.reserved) {
 		return "append"

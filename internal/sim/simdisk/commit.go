@@ -23,10 +23,12 @@ const logLifetime = 30 * time.Second
 
 // standing is where a file stands with the journal and the log.
 type standing struct {
-	// changed is the journal's count at the file's latest change. Reshaped is the same
-	// for its making, its length and its blocks, and moved for its names and rights.
+	// Each of these is the journal's count at the file's latest change of some kind. Changed
+	// covers every change. Reshaped covers its creation, its length and its blocks. Moved covers
+	// its names and its rights.
 	changed, reshaped, moved int64
-	// Until these times, the file is in the log, and is younger than the log.
+	// The file is in the log of Btrfs until loggedUntil. A new file is young, which means that
+	// only the log knows of it, until youngUntil.
 	loggedUntil, youngUntil time.Duration
 	// isNew holds until the move that made the file is durable.
 	isNew bool
@@ -143,7 +145,8 @@ func (d *Device) writeLog(n *inode, seq int64) bool {
 	return j.logInUse
 }
 
-// isOrIsNewIn reports whether a sync of dir covers the entries of n, which may be nil.
+// isOrIsNewIn reports whether n is dir, or lies below it through new directories alone. On Btrfs
+// a sync of dir then covers the entries of n too. N may be nil.
 func (n *inode) isOrIsNewIn(dir *inode) bool {
 	for n != nil && n != dir && n.isNew {
 		n = n.place.dir
@@ -151,7 +154,7 @@ func (n *inode) isOrIsNewIn(dir *inode) bool {
 	return n == dir
 }
 
-// emptyLog follows a commit of everything.
+// emptyLog is called once everything has been committed.
 func (d *Device) emptyLog() {
 	j := &d.journal
 	j.ext4, j.xfs, j.emptied, j.logInUse = j.seq, j.seq, j.seq, false
@@ -170,9 +173,9 @@ func (d *Device) writeBack() {
 	}
 }
 
-// boundUndo precedes a change. Removed files, like overwritten bytes, are held in
-// memory for as long as power loss could bring them back, but not so many that a
-// full disk would cost much more than its size.
+// boundUndo is called before each change. Removed files and overwritten bytes are held in memory
+// while a power loss could bring them back. Once they take too much, everything is made durable,
+// so that a full disk costs little more memory than its size.
 func (d *Device) boundUndo() {
 	if d.undoBytes > min(maxUndoBytes, Capacity-d.blocks*PageSize+maxChange) {
 		d.writeBack()

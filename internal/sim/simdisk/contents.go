@@ -67,7 +67,7 @@ type contents struct {
 	unsynced      []undo // oldest first
 	unsyncedBytes int64  // written
 	undoBytes     int64  // held
-	durable       int64  // how many changes came before those
+	durable       int64  // how many changes came before the first unsynced one
 }
 
 // undo takes back a change, which was a write if length is not zero.
@@ -76,9 +76,9 @@ type undo struct {
 	seq, oldSize      int64
 	overwritten       []byte // at off
 	cut               []group
-	bytes             int64 // in those two
-	// A sync of a range makes part of a write durable while earlier ones are not.
-	// For any other change, a range that is not empty stands for all of it.
+	bytes             int64 // of memory, in overwritten and cut
+	// A sync of a range can make these bytes of a write durable while earlier changes are not. A
+	// change that is no write is wholly durable if this range is not empty.
 	syncedFrom, syncedTo int64
 }
 
@@ -151,8 +151,8 @@ func (c *contents) commitRange(version, from, to int64) {
 	c.commit(c.durable + int64(whole))
 }
 
-// commitResizes makes durable the changes of length and the holes that the journal
-// recorded before the given count. It precedes a rewind.
+// commitResizes marks as durable the changes of length and the holes that the journal recorded
+// before the given count. The rewind that must follow then keeps them.
 func (c *contents) commitResizes(before int64) {
 	for i := range c.unsynced {
 		if u := &c.unsynced[i]; u.length == 0 && u.seq < before {

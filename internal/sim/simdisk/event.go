@@ -7,7 +7,7 @@ import (
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// action is a kind of event. Most are also a moment.
+// action is a kind of event. Most are also a moment, at which faults are aimed.
 type action struct {
 	code   int64
 	verb   string
@@ -23,7 +23,7 @@ var (
 	didBeginSync = &action{6, "sync", "disk/sync"}
 	didSync      = &action{7, "synced", "disk/synced"}
 	didDamage    = &action{8, "", ""}
-	didKeep      = &action{8, "", ""} // what a power loss might have damaged
+	didKeep      = &action{8, "", ""} // unsynced data that has survived a power loss
 	didStore     = &action{9, "", ""} // in a map, at some time before it was noticed
 	didSetAttr   = &action{10, "", ""}
 )
@@ -97,8 +97,8 @@ func (d *Device) announce(a *action, n *inode, summary int64) {
 	d.emit(a, n, summary, text)
 }
 
-// sayf formats only for a recorder. Its arguments still cost, so frequent
-// callers ask first.
+// sayf returns "" unless the run is being recorded. Passing its arguments allocates even then,
+// so a frequent caller checks for a recorder first.
 func (d *Device) sayf(format string, args ...any) string {
 	if !d.kernel.RecordingLandmarks() {
 		return ""

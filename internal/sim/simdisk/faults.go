@@ -63,14 +63,16 @@ func newFaults(k *kernel.Kernel, h *kernel.Host) faults {
 	}
 }
 
-// fails reports whether the fault of t happens now. Nil triggers use up calm
-// too, because a replay has one for each site that never fired.
+// fails reports whether the fault of t happens now. T is nil if its site is off, but the call
+// still counts towards the end of a calm. Otherwise a replay, in which a site that never fired
+// has a trigger all the same, would count differently.
 func (d *Device) fails(t *kernel.Trigger) bool {
 	return (t != nil || d.faults.calm > 0) && d.fire(t)
 }
 
-// fire follows each fault with a calm that tends to double. So a program that
-// makes few calls meets faults, and one that needs many in a row gets them.
+// fire follows each fault with a calm: a number of calls that cannot fail, which tends to double
+// each time. So a program that makes few calls still meets faults, and one that needs many calls
+// in a row to succeed gets them in the end.
 func (d *Device) fire(t *kernel.Trigger) bool {
 	f := &d.faults
 	if !d.inTask() {

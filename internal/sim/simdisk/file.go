@@ -13,12 +13,12 @@ type File struct {
 	client      *Client
 	node        *inode
 	name        dentry
-	index       int // in process.files, or -1 once it is closed
+	index       int // in client.files, or -1 once it is released
 	flag        int
 	offset      int64
 	failedSyncs int // how many of the inode's it has reported
 	maps        int
-	closed      bool    // but for its maps
+	closed      bool    // Close has been called, though maps may still keep it open
 	listing     []Entry // of a directory, as it was when reading began
 }
 
@@ -125,8 +125,8 @@ func (f *File) Lseek(offset int64, whence int) (int64, error) {
 // AtOffset, in place of an offset, means the file's own, which the call moves.
 const AtOffset = -1
 
-// position returns a pointer, since another task may move the file's offset while
-// this one waits to enter.
+// position returns the offset for a read or a write. It is a pointer, since another task may
+// move the file's own offset while this one waits for a stalled disk.
 func (f *File) position(off *int64) *int64 {
 	if *off == AtOffset {
 		return &f.offset

@@ -109,7 +109,7 @@ func (d *Device) apply(n *inode, ch change) {
 	n.mirrorChange(ch)
 }
 
-// record is apply for a change that the file's mirror has already.
+// record is apply without the mirror. It is for a change that the mirror has already.
 func (d *Device) record(n *inode, ch change) {
 	d.boundUndo()
 	if n.cacheOnly.extents != nil {

@@ -24,8 +24,9 @@ type move struct {
 // journal lists the moves that are not yet durable, oldest first.
 type journal struct {
 	moves []move
-	// seq counts all changes, to files too. Ext4 and XFS have each committed so many,
-	// and Btrfs had when it last emptied its log.
+	// seq counts all changes, of files' contents as well as of names. Ext4 and xfs are the counts
+	// up to which those have committed, and emptied is the count at which Btrfs last emptied its
+	// log.
 	seq, ext4, xfs, emptied int64
 	logInUse                bool // some move may be inLog
 }
@@ -128,8 +129,8 @@ func (m *move) whyLost() string {
 	return "the directory was not synced"
 }
 
-// choose sets keep for the chosen moves, with the earlier ones of the same names and
-// files. The others can then be undone without them, latest first.
+// choose sets keep on the chosen moves, and on the earlier ones that they depend on because they
+// touch the same names or files. The rest can then be undone, latest first.
 func (j *journal) choose(chosen func(i int, m *move) bool) {
 	slots, nodes := map[slot]bool{}, map[*inode]bool{}
 	all := false

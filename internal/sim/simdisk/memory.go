@@ -50,7 +50,8 @@ func (m *memory) hold(bytes int64) {
 	}
 }
 
-// report may end the calling task, so growth is reported only between changes.
+// report tells the kernel how much the disk holds. Too much ends the calling task, so growth is
+// reported only between changes, when the disk is consistent.
 func (m *memory) report() {
 	growth := m.held - m.reported
 	m.reported = m.held

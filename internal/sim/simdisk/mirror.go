@@ -21,7 +21,7 @@ type Mirror interface {
 type mirror struct {
 	Mirror
 	maps     int
-	writable bool // some map has been
+	writable bool // some shared map of it has been writable
 }
 
 // Map keeps the file open, with its locks and its mirror, until as many calls of
@@ -64,7 +64,7 @@ func (p *pages) copyTo(m Mirror) {
 	}
 }
 
-// Mirror is that of a file that is mapped.
+// Mirror returns the mirror of a file that is mapped.
 func (f *File) Mirror() Mirror { return f.node.mirror.Mirror }
 
 // ExpectStores must precede the first store in a shared map of the mirror.

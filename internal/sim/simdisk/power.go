@@ -13,7 +13,8 @@ const (
 	styles
 )
 
-// The setting's first choices are the styles. The rest draw one for each loss.
+// The setting's first choices are the styles. "any" draws a style anew for each power loss, and
+// is repeated so that most runs get it.
 var styleChoices = []string{"lose", "keep", "prefix", "scatter", "any", "any", "any", "any", "any", "any"}
 
 var (
@@ -48,7 +49,8 @@ func (d *Device) PowerOff() {
 	d.emptyLog()
 }
 
-// style draws the setting only when there is something to lose.
+// style is called only when there is something to lose, so that a failure lists the setting only
+// if it mattered.
 func (l powerLoss) style() style {
 	if s := style(l.kernel.Choice(settingPowerLoss, styleChoices)); s < styles {
 		return s

@@ -63,7 +63,8 @@ func (j *journal) wronglyLost(committed func(*move) bool) *move {
 	return nil
 }
 
-// chooseInOrder keeps what one design has committed, and the rest up to some point.
+// chooseInOrder picks a design of file system, as commit.go describes. It keeps the changes that
+// this design has committed, and the others up to a random point in their order.
 func (l powerLoss) chooseInOrder() (firstLost int64) {
 	j := &l.journal
 	firstLost = math.MaxInt64

@@ -26,8 +26,8 @@ func (f *File) syncCall(s span, dataOnly bool) error {
 	return f.sync(s, dataOnly)
 }
 
-// sync covers what came before it began. As on Linux, a failure is reported once
-// to each handle that was open at the time.
+// sync makes durable the changes that came before it began. As on Linux, a failure is reported
+// once to each description that was open at the time.
 func (f *File) sync(s span, dataOnly bool) error {
 	p, n := f.client, f.node
 	p.collectStores(n, s.from, s.to)

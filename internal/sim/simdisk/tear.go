@@ -24,8 +24,8 @@ type tear struct {
 	dropped, splitSector bool
 }
 
-// dropFrom leaves out the changes that the journal would have recorded at or after
-// the given count. Later writes survive only in the pages before theirs.
+// dropFrom leaves out the changes that the journal recorded at or after the given count. Of a
+// write that follows such a change, only the pages before that change's offset can survive.
 func (t *tear) dropFrom(seq int64) {
 	end, rest := int64(math.MaxInt64), t.changes[:0]
 	for _, ch := range t.changes {
@@ -54,8 +54,8 @@ func (t *tear) apply(ch change) {
 	}
 }
 
-// cut picks how far the disk got: through so many changes, and perhaps through
-// the first part of one more.
+// cut picks how far the disk got before the power failed: through some whole changes, and
+// perhaps through the first part of the next.
 func (t *tear) cut() (whole int, part change) {
 	r := &t.random
 	whole = r.IntN(len(t.changes) + 1)

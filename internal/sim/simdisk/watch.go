@@ -121,7 +121,8 @@ func (f *File) notify(a Activity) {
 	}
 }
 
-// NotifyRead is for a read of vectors that gave nothing, which Linux reports all the same.
+// NotifyRead reports a readv that has read nothing. Linux tells watchers of that, although it
+// says nothing when a plain read gives nothing.
 func (f *File) NotifyRead() { f.notify(accessed) }
 
 // notifyClose follows the release of f, which may have been the last to keep a removed

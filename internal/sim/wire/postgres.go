@@ -10,10 +10,10 @@ import (
 // postgres reads version 3 of PostgreSQL's protocol.
 type postgres struct {
 	client, server messages
-	// begun says that the client has sent its startup message, before which its messages have no
-	// type. askedToEncrypt says that the server's next byte answers a request for that.
+	// begun says that the client has sent its startup message. Until then, its messages have no
+	// type byte. AskedToEncrypt says that the server's next byte answers a request for TLS or GSS.
 	begun, askedToEncrypt, encrypted bool
-	// statements holds the text of the prepared ones, by name.
+	// statements holds the text of each prepared statement, by its name.
 	statements map[string]string
 }
 

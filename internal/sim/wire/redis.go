@@ -12,11 +12,12 @@ import (
 type redis struct {
 	// pending is the start of a line or a string that a write has cut short.
 	pending []byte
-	// missingWords are those of the command that have yet to end, and missingBytes those of the
-	// present one, with its CRLF.
+	// missingWords counts the command's words that have yet to end. MissingBytes counts the bytes
+	// that the present word still lacks, including its CRLF.
 	missingWords, missingBytes int
 	words                      []string
-	// request is the latest, and answered says that the server has written since.
+	// request is the label of the client's latest commands, and answered says that the server has
+	// written since.
 	request  string
 	answered bool
 }
@@ -29,7 +30,7 @@ var (
 	redisOptions    = strings.Fields("NX XX GT LT EX PX EXAT PXAT KEEPTTL GET BLOCK COUNT MAXLEN WITHSCORES")
 )
 
-// maxWords is how many of a command's are read.
+// maxWords is how many words of a command are read.
 const maxWords = 16
 
 func (r *redis) label(fromClient bool, data []byte) string {

@@ -1,6 +1,6 @@
-// Package wire names what passes over a TCP connection, for a person who reads a
-// recorded run: HTTP requests, gRPC calls, what is said to PostgreSQL and Redis, and
-// the commands of protocols that are made of lines. It only looks, and whatever it cannot read is left unnamed.
+// Package wire names what passes over a TCP connection, for a person who reads a recorded run:
+// HTTP requests, gRPC calls, what is said to PostgreSQL and Redis, and the commands of protocols
+// that are made of lines. It only looks, and whatever it cannot read is left unnamed.
 //
 // Labels end up in reports that are published, so they leave out the places where
 // programs put secrets: queries, passwords, headers, bodies and values.

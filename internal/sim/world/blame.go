@@ -74,9 +74,9 @@ func (x *exits) record(b *Boot, e Exit) {
 	b.Host.world.failedBoots++
 }
 
-// disturbed reports whether any host has had a fault or a signal so far. One that is
-// over, or struck elsewhere, can still be to blame: it may have left a dead connection,
-// a torn file or a peer that has forgotten something.
+// disturbed reports whether any host has had a fault or a signal so far. Even a fault that is
+// over, or that struck another host, can explain an exit: it may have left a dead connection, a
+// torn file or a peer that has forgotten something.
 func (w *World) disturbed() bool { return w.Kernel.Faulted() || w.signalled }
 
 // waitsForPeer reports whether a missing peer may explain why the boot gave up as it

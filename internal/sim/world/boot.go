@@ -45,12 +45,12 @@ type Boot struct {
 	stream       kernel.Rand
 	stopping     bool
 	stopDeadline *kernel.Timer // kills it after a graceful stop
-	returned     bool          // but lives on, to be checked for leaks
+	returned     bool          // its function has returned, but it lives on to be checked for leaks
 	pauses       int
 	doomed       int // holds that will end in a crash
 	began        circumstances
 	inMain       bool            // see EnterMain
-	visitors     kernel.WaitList // wait for that
+	visitors     kernel.WaitList // the callers of Visit, which wait for inMain
 }
 
 func (h *Host) newBoot() *Boot {

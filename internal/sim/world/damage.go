@@ -50,8 +50,8 @@ func damageStory(f kernel.Fault) string {
 	return f.File
 }
 
-// The back-off ends at about four minutes on a damaged disk. Otherwise the host must recover
-// once faults stop, and it ends at four seconds.
+// The delay before a restart doubles up to about four minutes on a damaged disk. Any other host
+// must recover once faults stop, so its delay stays within four seconds.
 const damagedDoublings, otherDoublings = 9, 3
 
 // restartDelay is how long a supervisor takes to restart the host. It backs off from a damaged

@@ -130,7 +130,7 @@ func (h *Host) end(e Exit, why string) {
 	h.emit(kernel.KindDown, 0, why)
 	h.exits.record(b, e)
 	h.ended = append(h.ended, endedBoot{b.began.time, h.world.Kernel.Now(), e, h.Output.written})
-	h.tellWatchers(e) // before the caller's own process dies, after which it can start nothing
+	h.tellWatchers(e) // This comes first, since the caller may be in b, and a dead task can start no other.
 	b.Proc.Kill()
 	h.Down.WakeAll()
 }
