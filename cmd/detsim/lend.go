@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -55,22 +56,30 @@ import _ "unsafe"
 `,
 }
 
-// hotFiles run at each lock, channel operation and switch. Their copies are not instrumented
-// under -race, where the detector would spend most of its time on ignoring them: explore
-// turns off Go's own, which is the only one that checks the simulator. The detector does
-// have to see the calls of a function that takes a lock or that native's raceRules name,
-// so no such function may be in these files.
-var hotFiles = map[string][]string{
-	module.Path + "/internal/sim/kernel": {
-		"agenda.go", "busy.go", "handoff.go", "kernel.go", "native.go", "preempt.go", "rand.go", "scheduler.go", "strategy.go",
-		"task.go", "timer.go", "timerheap.go", "trigger.go", "waitlist.go",
-	},
-	module.Path + "/internal/sim/native": {
-		"bubble.go", "callsite.go", "lock.go", "lockmemory.go", "locktable.go", "place.go", "pool.go", "process.go", "queue.go",
-		"random.go", "slow.go", "strategy.go", "task.go", "time.go",
-	},
-	module.Path + "/internal/sim/simclock": {"simclock.go"},
+// watchedInCopy are the signs of a function whose calls the race detector has to see: one
+// that synchronizes, or that native's raceRules name.
+var watchedInCopy = []string{"Lock()", "<-", "close(", ") check(", ") Moment(", ") Describe(", "freshNetworkGlobals()", "Program(f "}
+
+// uninstrumented keeps -race from instrumenting the functions of a file. Explore turns off
+// Go's own detector, which is the only one that checks the simulator, and ours would spend
+// most of its time on ignoring them. The directive also stops inlining, so a short function
+// that calls no method is left for its callers to inline.
+func uninstrumented(file string) string {
+	const keyword, shortLines = "\nfunc ", 5
+	parts := strings.Split(file, keyword)
+	for i, part := range parts[1:] {
+		function, _, _ := strings.Cut(part, "\n\n")
+		_, body, _ := strings.Cut(function, " {")
+		short := strings.Count(function, "\n") <= shortLines && !methodCall.MatchString(body)
+		function, _, _ = strings.Cut(part, "\n}\n")
+		if !short && !slices.ContainsFunc(watchedInCopy, func(sign string) bool { return strings.Contains(function, sign) }) {
+			parts[i] += "\n//go:norace\n//go:nocheckptr"
+		}
+	}
+	return strings.Join(parts, keyword)
 }
+
+var methodCall = regexp.MustCompile(`\.\w+\(`)
 
 // assembledStubs hands on what the assembler made for this command.
 func assembledStubs() string {
@@ -117,8 +126,8 @@ func lentFiles(library []golist.Package, goroot string) (map[string]string, erro
 				return nil, err
 			}
 			lent := renamer.Replace(string(text))
-			if slices.Contains(hotFiles[p.ImportPath], name) {
-				lent = strings.ReplaceAll(lent, "\nfunc ", "\n//go:norace\n//go:nocheckptr\nfunc ")
+			if module.Within(p.ImportPath, module.Path+"/internal/sim") && path.Ext(name) == ".go" {
+				lent = uninstrumented(lent)
 			}
 			files[filepath.Join(goroot, "src", lentPath(p.ImportPath), name)] = lent
 		}

@@ -10,7 +10,7 @@ func hooks(minor int) []hook {
 }
 
 func schedulerHooks() []hook {
-	const switchPoint = `if getg().detsim { if detsimChannelOps--; detsimChannelOps < 0 { DetsimHooks.ChannelOp(sys.GetCallerPC()) } }`
+	const switchPoint = `if getg().detsim { detsimChannelOps--; if detsimChannelOps < 0 { DetsimHooks.ChannelOp(sys.GetCallerPC()) } }`
 	const resumed = `if getg().detsim { detsimResumed() }`
 	return in("runtime",
 		addFields("g", `detsim, detsimBlocked, detsimWaiting, detsimOverflowed bool; detsimStray atomic.Bool; detsimTask unsafe.Pointer; `+
@@ -59,6 +59,7 @@ func fatalHooks() []hook {
 		replace("sigpanic", "gp.paniconfault", "detsimPanicsOnFault(gp)"),
 		before("newstack", `detsimDivertOverflow()`),
 		replace("newstack", "maxstacksize", "detsimStackLimit(gp, newsize)"),
+		before("checkptrStraddles", `if detsimInOneObject(uintptr($ptr), $size) { return false }`),
 	}
 	for _, check := range []string{"checkptrAlignment", "checkptrArithmetic", "unsafeslicecheckptr", "unsafestringcheckptr"} {
 		hooks = append(hooks, replace(check, "throw", "detsimThrow"))

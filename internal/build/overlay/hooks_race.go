@@ -30,11 +30,7 @@ func raceHooks() []hook {
 		before("racereleaseg", `detsimSynchronized($gp, $addr, detsimRelease)`),
 		before("racereleasemergeg", `detsimSynchronized($gp, $addr, detsimRelease|detsimMerge)`),
 		before("racereleaseacquireg", `detsimSynchronized($gp, $addr, detsimExchange)`),
-	}
-	for _, name := range []string{
-		"racemalloc", "racefree", "raceacquireg", "racereleaseg", "racereleasemergeg", "racereleaseacquireg", "RaceDisable", "RaceEnable",
-	} {
-		hooks = append(hooks, replace(name, "racecall", "detsimSanitize"))
+		replace("", "racecall", "detsimSanitize"),
 	}
 	for _, name := range raceEntries {
 		hooks = append(hooks, wrapAssembly(name))

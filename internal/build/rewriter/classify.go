@@ -142,7 +142,8 @@ func (p *pkg) formOf(e ast.Expr) form {
 		result := p.formOfType(e)
 		for _, element := range e.Elts {
 			if pair, ok := element.(*ast.KeyValueExpr); ok {
-				if element = pair.Value; isMap {
+				element = pair.Value
+				if isMap {
 					result = max(result, p.formOf(pair.Key))
 				}
 			}

@@ -60,7 +60,8 @@ func Main(simulator, version string, args []string) int {
 	case name == "asm":
 		err = command(tool, assemblerArgs(simulator, tool[*words], args)).Run()
 	case name == "cover" && *overlay != "":
-		if args, err = coverArgs(*overlay, args); err == nil {
+		args, err = coverArgs(*overlay, args)
+		if err == nil {
 			err = command(tool, args).Run()
 		}
 	case name == "link":

@@ -19,7 +19,6 @@ import (
 	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/internal/sim/module"
 	"github.com/dst/dst/internal/sim/native"
-	"github.com/dst/dst/internal/sim/race"
 )
 
 // hooks is what the patched package testing calls.
@@ -86,7 +85,6 @@ func (e *explorer) TakeOver(names []string) {
 		flags.Register() // Otherwise package simtest has.
 	}
 	flags.RegisterShort()
-	race.StopSanitizer() // From here on the code under test runs only in simulations.
 	e.waiting, e.ctx = names, context.Background()
 	if !worker.IsWorker() {
 		e.ctx = untilInterrupted(e.Lifeline)

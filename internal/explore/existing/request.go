@@ -17,10 +17,12 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"github.com/dst/dst/internal/build/overlay/abi"
 )
 
 // RequestVariable holds a Request as JSON.
-const RequestVariable = "DETSIM_EXPLORE"
+const RequestVariable = abi.ExploreVariable
 
 // Request is what the command asks of a test binary, beyond the usual flags.
 type Request struct {

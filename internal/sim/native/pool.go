@@ -14,6 +14,8 @@ const poolLimit = 256
 
 // pool returns the running process's items for the sync.Pool at addr. Code that only some
 // runs of a seed execute gets nil, so that it cannot change what others get.
+//
+//go:noinline
 func pool(addr unsafe.Pointer) *[]any {
 	if sim.k.Describing() || inFirstUse() {
 		return nil

@@ -56,13 +56,14 @@ func (s *simulation) watchRaces() (stop func()) {
 // package fmt would so hide a race between any goroutines that call fmt.Sprint, which the
 // simulator itself does while it records. So only the pools of the code under test are
 // shared, and only in some runs, to find a use after Put.
+//
+//go:noinline
 func poolIsPrivate() bool {
 	if !sim.sharedPools && !seemsFixed() {
 		return true
 	}
-	var inSync [1]uintptr
-	runtime.Callers(4, inSync[:]) // above this function, pool and the hook
-	if callerAt(inSync[0]).reach < dependency {
+	pcs := stack[:rt.Callers(0, stack[:3])] // The third is past pool and the hook.
+	if callerAt(pcs[len(pcs)-1]).reach < dependency {
 		return true
 	}
 	vary()

@@ -84,6 +84,18 @@ var racyMemory = map[string]program{
 		s := make([]byte, 1<<16)
 		concurrently(func() { copy(s[1<<15:], s) }, func() { use(s[50_001]) })
 	},
+	"long read, after a write beside it": func(detsim.Env) {
+		s := make([]int, 100)
+		concurrently(func() { use(slices.Clone(s[1:])) }, func() { s[0] = 1; s[50] = 1 })
+	},
+	"long write, of which one word is written again": func(detsim.Env) {
+		s, c := make([]int, 100), make(chan int, 1)
+		concurrently(func() { c <- 1; copy(s, make([]int, 100)); s[50] = 1 }, func() { <-c; use(s[51]) })
+	},
+	"long read over an earlier one": func(detsim.Env) {
+		s, c := make([]int, 100), make(chan int, 1)
+		concurrently(func() { use(slices.Clone(s)) }, func() { use(slices.Clone(s)); c <- 1 }, func() { <-c; s[70] = 1 })
+	},
 	"conversion to string": func(detsim.Env) { s := make([]byte, 9); concurrently(func() { s[8] = 1 }, func() { use(string(s)) }) },
 	"map lookup":           func(detsim.Env) { m := map[int]int{}; concurrently(func() { m[1] = 1 }, func() { use(m[2]) }) },
 	"map range": func(detsim.Env) {
@@ -216,6 +228,11 @@ var orderedByGo = map[string]program{
 			time.Sleep(time.Minute)
 		})
 		n++
+	},
+	"neighbouring long ranges": func(detsim.Env) {
+		s, from := make([]byte, 10_000), make([]byte, 10_000)
+		copy(s, from)
+		concurrently(func() { copy(s[:5003], from) }, func() { copy(s[5003:], from) })
 	},
 	"neighbouring bytes": func(detsim.Env) { p := new(pair); concurrently(func() { p.a = 1 }, func() { p.b = 1 }) },
 	"readers of a map": func(detsim.Env) {

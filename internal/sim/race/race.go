@@ -11,7 +11,6 @@
 package race
 
 import (
-	"runtime"
 	"unsafe"
 
 	"github.com/dst/dst/internal/build/overlay/abi"
@@ -22,14 +21,6 @@ var Detector *abi.Races
 
 // On reports whether races are being looked for.
 func On() bool { return Enabled && Detector != nil }
-
-// StopSanitizer turns off Go's own detector for the rest of the real process, which
-// saves its time and memory. Races with goroutines outside a simulation then go unseen.
-func StopSanitizer() {
-	if patched, ok := any(new(runtime.Frames)).(interface{ DetsimStopSanitizer() }); ok {
-		patched.DetsimStopSanitizer()
-	}
-}
 
 // Release makes all that the caller has done happen before each later Acquire of key.
 func Release[T any](key *T) {

@@ -32,6 +32,10 @@ type Races = struct {
 	Access  func(p unsafe.Pointer, size uintptr, write bool)
 }
 
+// ExploreVariable is in the environment of a binary that "detsim explore" has started. Only
+// simulated goroutines run the code under test there, so Go's own detector is turned off.
+const ExploreVariable = "DETSIM_EXPLORE"
+
 // The roles of a thread.
 const (
 	// RoleCallback has no accesses checked, but passes on what it acquires.

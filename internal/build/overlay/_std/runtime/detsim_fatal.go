@@ -52,3 +52,13 @@ func detsimDivertOverflow() {
 }
 
 func detsimStackOverflow() { DetsimHooks.Fatal("stack overflow") }
+
+// detsimInOneObject settles the commonest of the pointer checks that -race turns on, with at
+// most one look-up where Go makes two. It returns false if it cannot tell.
+func detsimInOneObject(p, size uintptr) bool {
+	if d := &firstmoduledata; size <= 8-p%8 || d.types <= p && p < d.etypes && size <= d.etypes-p {
+		return true
+	}
+	s := spanOfHeap(p)
+	return s != nil && size <= s.base()+(s.objIndex(p)+1)*s.elemsize-p
+}

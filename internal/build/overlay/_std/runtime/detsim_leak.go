@@ -20,7 +20,8 @@ func detsimUnwakeable(waiters []Waiter) {
 	for i := range waiters {
 		w := &waiters[i]
 		gp := (*g)(w.G)
-		if w.Unwakeable = readgstatus(gp)&^_Gscan == _Gleaked; w.Unwakeable {
+		w.Unwakeable = readgstatus(gp)&^_Gscan == _Gleaked
+		if w.Unwakeable {
 			systemstack(func() { casgstatus(gp, _Gleaked, _Gwaiting) })
 		}
 		if gp.waitreason == waitReasonSyncMutexLock {

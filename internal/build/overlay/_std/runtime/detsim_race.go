@@ -40,13 +40,11 @@ var __tsan_func_enter byte
 //go:linkname __tsan_func_exit __tsan_func_exit
 var __tsan_func_exit byte
 
-// detsimSanitizerOff keeps calls, accesses and synchronization from ThreadSanitizer.
-// It is never cleared, since a return must not be announced without its call.
+// detsimSanitizerOff keeps everything from ThreadSanitizer. It is settled before any
+// instrumented code runs, since a return must not be announced without its call.
 var detsimSanitizerOff bool
 
-// DetsimStopSanitizer is for a binary in which only simulated goroutines run the code
-// under test. It is a method for the reason that Detsim is.
-func (*Frames) DetsimStopSanitizer() { detsimSanitizerOff = true }
+func init() { detsimSanitizerOff = gogetenv(ExploreVariable) != "" }
 
 //go:nosplit
 func detsimSanitize(function *byte, arg0, arg1, arg2, arg3 uintptr) {
@@ -58,56 +56,75 @@ func detsimSanitize(function *byte, arg0, arg1, arg2, arg3 uintptr) {
 // The compiler gives no size for a scalar, so its first byte stands for it.
 
 //go:nosplit
-func raceread(addr uintptr) { detsimScalarAccessed(addr, detsimPlain, sys.GetCallerPC()) }
+func raceread(addr uintptr) {
+	gp := getg()
+	if detsimOnStack(gp, addr) {
+		return
+	}
+	if w := detsimRecentAt(addr); !w.isOf(gp.detsimThread, addr) || w.read>>(addr%8)&1 == 0 {
+		detsimScalarAccessed(addr, detsimPlain, sys.GetCallerPC())
+	}
+}
 
 //go:nosplit
-func racewrite(addr uintptr) { detsimScalarAccessed(addr, detsimPlain|detsimWrite, sys.GetCallerPC()) }
+func racewrite(addr uintptr) {
+	gp := getg()
+	if detsimOnStack(gp, addr) {
+		return
+	}
+	if w := detsimRecentAt(addr); !w.isOf(gp.detsimThread, addr) || w.written>>(addr%8)&1 == 0 {
+		detsimScalarAccessed(addr, detsimPlain|detsimWrite, sys.GetCallerPC())
+	}
+}
 
-// detsimScalarAccessed is a shortcut through detsimAccessed for the commonest case: a
-// host's thread, in code that has been classified, uses a page that has a shadow.
+// detsimScalarAccessed is a shortcut through detsimAccessed for the commonest case: under
+// explore, a host's thread, in code that has been classified, uses a page that has a shadow.
 //
 //go:nosplit
 func detsimScalarAccessed(addr uintptr, kind detsimKind, pc uintptr) {
+	if !isvalidaddr(unsafe.Pointer(addr)) {
+		return
+	}
 	gp := getg()
-	if !detsimSanitizerOff && isvalidaddr(unsafe.Pointer(addr)) {
+	if !detsimSanitizerOff {
 		function := &__tsan_read
 		if kind&detsimWrite != 0 {
 			function = &__tsan_write
 		}
 		racecall(function, gp.racectx, addr, pc, 0)
-	}
-	t := gp.detsimThread
-	if t == nil || !gp.detsim || !detsimShared(gp, addr) {
+		detsimAccessed(addr, 1, kind, 0, pc)
 		return
 	}
-	effect := detsimKnownEffect(pc)
-	if effect != 0 && t.top.mode.with(effect)&detsimIgnoreAccesses != 0 {
+	t := gp.detsimThread
+	if t == nil || !gp.detsim {
+		return
+	}
+	line := detsimLineOf(pc)
+	effect := *line.effect()
+	if effect != 0 && t.top.mode.with(effect).ignores(detsimIgnoreAccesses) {
 		return
 	}
 	offset := detsimShadowOffset(addr)
 	page := detsimShadow.find(offset)
-	if effect == 0 || page == nil || !t.shortcuts {
+	if effect == 0 || page == nil || !t.cached || detsimRun.keepStacks {
 		detsimAccessed(addr, 1, kind, 0, pc)
 		return
 	}
-	list, bytes := &page.words[offset%detsimPageSize/8], uint8(1)<<(offset%8)
-	if !t.repeats(*list, bytes, kind) {
-		t.accessWord(list, bytes, kind, t.top.linesAt(pc, effect))
-	}
+	t.checkWord(addr, page.list(offset), 1<<(offset%8), kind, t.top.linesAt(line, effect))
 }
 
 //go:nosplit
 func racereadrange(addr, size uintptr) {
-	if isvalidaddr(unsafe.Pointer(addr)) {
-		detsimSanitize(&__tsan_read_range, getg().racectx, addr, size, sys.GetCallerPC())
+	if gp := getg(); detsimShared(gp, addr) && !detsimRepeats(gp.detsimThread, addr, size, detsimPlain) {
+		detsimSanitize(&__tsan_read_range, gp.racectx, addr, size, sys.GetCallerPC())
 		detsimAccessed(addr, size, detsimPlain, 0, sys.GetCallerPC())
 	}
 }
 
 //go:nosplit
 func racewriterange(addr, size uintptr) {
-	if isvalidaddr(unsafe.Pointer(addr)) {
-		detsimSanitize(&__tsan_write_range, getg().racectx, addr, size, sys.GetCallerPC())
+	if gp := getg(); detsimShared(gp, addr) && !detsimRepeats(gp.detsimThread, addr, size, detsimPlain|detsimWrite) {
+		detsimSanitize(&__tsan_write_range, gp.racectx, addr, size, sys.GetCallerPC())
 		detsimAccessed(addr, size, detsimPlain|detsimWrite, 0, sys.GetCallerPC())
 	}
 }
@@ -147,11 +164,14 @@ func racewritepc(addr unsafe.Pointer, callSite, pc uintptr) {
 	detsimAccessed(uintptr(addr), 1, detsimPlain|detsimWrite, callSite, pc+1)
 }
 
+//go:nosplit
+func detsimOnStack(gp *g, addr uintptr) bool { return addr-gp.stack.lo < gp.stack.hi-gp.stack.lo }
+
 // detsimShared reports whether another goroutine than gp could use addr.
 //
 //go:nosplit
 func detsimShared(gp *g, addr uintptr) bool {
-	return (addr < gp.stack.lo || addr >= gp.stack.hi) && isvalidaddr(unsafe.Pointer(addr))
+	return !detsimOnStack(gp, addr) && isvalidaddr(unsafe.Pointer(addr))
 }
 
 // detsimAccessed checks an access at pc. If pc is in an uninstrumented function, callSite
@@ -161,47 +181,29 @@ func detsimShared(gp *g, addr uintptr) bool {
 func detsimAccessed(addr, size uintptr, kind detsimKind, callSite, pc uintptr) {
 	gp := getg()
 	t := gp.detsimThread
-	if t == nil || t.owner.Role == RoleCallback || !gp.detsim || !detsimShared(gp, addr) {
+	if t == nil || !gp.detsim || !detsimShared(gp, addr) || detsimRepeats(t, addr, size, kind) {
 		return
 	}
-	if callSite == 0 {
-		callSite, pc = detsimLeaveUninstrumented(pc)
-	} else if callSite != pc { // One function of the runtime may have called another.
-		callSite, _ = detsimLeaveUninstrumented(callSite)
+	var effect detsimEffect
+	switch callSite {
+	case 0:
+		callSite, pc, effect = detsimLeaveUninstrumented(pc)
+	case pc:
+		effect = detsimEffectAt(pc)
+	default: // One function of the runtime may have called another.
+		callSite, _, effect = detsimLeaveUninstrumented(callSite)
 	}
-	if t.modeAt(callSite).with(detsimEffectAt(pc))&detsimIgnoreAccesses != 0 {
-		return
-	}
-	if t.owner.Role != RoleHost && kind&detsimWrite == 0 {
-		systemstack(func() { t.followWriters(addr) })
-	}
-	if t.checked {
-		t.access(addr, size, kind, callSite, pc)
-	}
+	t.access(addr, size, kind, callSite, pc, effect)
 }
 
-// modeAt returns the mode at a call site, which may be zero, of the running function. The
-// simulator has functions that announce no calls, so the top frame alone does not tell.
+// detsimSynchronizing returns gp's thread, if an operation on addr can order it.
 //
 //go:nosplit
-func (t *detsimThread) modeAt(callSite uintptr) detsimMode {
-	if callSite == 0 {
-		return t.top.mode
+func detsimSynchronizing(gp *g, addr unsafe.Pointer) *detsimThread {
+	if gp.detsim && getg().raceignore == 0 && getg().detsim && detsimShared(gp, uintptr(addr)) {
+		return gp.detsimThread
 	}
-	return t.top.mode.with(detsimEffectAt(callSite))
-}
-
-// detsimSynchronizing returns gp's thread, if an operation on addr can order it. The
-// call site is that of the operation, or zero.
-//
-//go:nosplit
-func detsimSynchronizing(gp *g, addr unsafe.Pointer, callSite uintptr) *detsimThread {
-	t := gp.detsimThread
-	if t == nil || !gp.detsim || getg().raceignore != 0 || !getg().detsim || !detsimShared(gp, uintptr(addr)) ||
-		t.modeAt(callSite)&detsimIgnoreSync != 0 {
-		return nil
-	}
-	return t
+	return nil
 }
 
 // detsimSynchronized follows each acquire and release that the runtime or package
@@ -209,7 +211,7 @@ func detsimSynchronizing(gp *g, addr unsafe.Pointer, callSite uintptr) *detsimTh
 //
 //go:nosplit
 func detsimSynchronized(gp *g, addr unsafe.Pointer, op detsimSyncOp) {
-	if t := detsimSynchronizing(gp, addr, 0); t != nil {
+	if t := detsimSynchronizing(gp, addr); t != nil && !t.top.mode.ignores(detsimIgnoreSync) {
 		systemstack(func() { t.synchronize(uintptr(addr), op) })
 	}
 }
@@ -218,28 +220,22 @@ func detsimSynchronized(gp *g, addr unsafe.Pointer, op detsimSyncOp) {
 //
 //go:nosplit
 func detsimAtomic(addr unsafe.Pointer, size uintptr, op detsimSyncOp, pc uintptr) {
-	gp := getg()
-	if gp.detsimThread == nil || gp.raceignore != 0 {
-		return
-	}
-	callSite, _ := detsimLeaveUninstrumented(pc)
-	t := detsimSynchronizing(gp, addr, callSite)
+	t := detsimSynchronizing(getg(), addr)
 	if t == nil {
 		return
 	}
-	// As in ThreadSanitizer, only a read is ordered after what it acquires.
-	if op == detsimAcquire {
-		systemstack(func() { t.synchronize(uintptr(addr), detsimAcquire) })
-		detsimAccessed(uintptr(addr), size, 0, 0, pc)
+	callSite, pc, effect := detsimLeaveUninstrumented(pc)
+	if t.top.mode.with(effect).ignores(detsimIgnoreSync) {
 		return
 	}
-	detsimAccessed(uintptr(addr), size, detsimWrite, 0, pc)
-	systemstack(func() {
-		if op&detsimAcquire != 0 {
-			t.synchronize(uintptr(addr), detsimAcquire)
-		}
-		t.synchronize(uintptr(addr), detsimRelease)
-	})
+	// As in ThreadSanitizer, only a read is ordered after what it acquires.
+	if op != detsimAcquire {
+		t.access(uintptr(addr), size, detsimWrite, callSite, pc, effect)
+	}
+	systemstack(func() { t.synchronize(uintptr(addr), op) })
+	if op == detsimAcquire {
+		t.access(uintptr(addr), size, 0, callSite, pc, effect)
+	}
 }
 
 // detsimRaceSwitch precedes each switch from the calling goroutine.
@@ -255,6 +251,9 @@ func detsimRaceSwitch() {
 // detsimRaceOrder tells ThreadSanitizer that goroutines take turns, even from
 // inside package sync, which has it ignore synchronization.
 func detsimRaceOrder() {
+	if detsimSanitizerOff {
+		return
+	}
 	gp := getg()
 	if gp.raceignore != 0 {
 		detsimSanitize(&__tsan_go_ignore_sync_end, gp.racectx, 0, 0, 0)

@@ -4,36 +4,19 @@
 
 package runtime
 
-// repeats reports whether a word's list has an access of t's, in this epoch, that covers
-// this one. There is then nothing to check or to remember: any access since that could
-// race with this one has raced with that.
+// access takes the callSite and pc of stackAt, and the effect of the code at callSite. The
+// simulator has functions that announce no calls, so the top frame alone does not give the mode.
 //
 //go:nosplit
-func (t *detsimThread) repeats(e *detsimEntry, bytes uint8, kind detsimKind) bool {
-	for ; e != nil; e = e.next {
-		if e.thread == t.detsimIdentity && e.epoch == t.epoch && kind&^e.kind == 0 && bytes&^e.bytes == 0 {
-			return true
-		}
+func (t *detsimThread) access(addr, size uintptr, kind detsimKind, callSite, pc uintptr, effect detsimEffect) {
+	if t.owner.Role == RoleCallback || t.top.mode.with(effect).ignores(detsimIgnoreAccesses) {
+		return
 	}
-	return false
-}
-
-// access takes the callSite and pc of stackAt.
-//
-//go:nosplit
-func (t *detsimThread) access(addr, size uintptr, kind detsimKind, callSite, pc uintptr) {
-	var origin detsimOrigin
-	for offset := detsimShadowOffset(addr); size > 0; {
-		n := min(size, 8-offset%8)
-		list, bytes := detsimShadow.word(offset), uint8((1<<n-1)<<(offset%8))
-		offset, size = offset+n, size-n
-		if t.repeats(*list, bytes, kind) {
-			continue
-		}
-		if origin == 0 {
-			origin = t.originAt(callSite, pc)
-		}
-		t.accessWord(list, bytes, kind, origin)
+	if t.owner.Role != RoleHost && kind&detsimWrite == 0 {
+		systemstack(func() { t.followWriters(addr) })
+	}
+	if t.checked {
+		t.check(addr, size, kind, t.originAt(callSite, pc, effect))
 	}
 }
 
@@ -42,41 +25,86 @@ func (t *detsimThread) access(addr, size uintptr, kind detsimKind, callSite, pc 
 // another goroutine of that host. The harness may look so at any goroutine's memory.
 func (t *detsimThread) followWriters(addr uintptr) {
 	offset := detsimShadowOffset(addr)
-	if detsimShadow.find(offset) == nil {
+	page := detsimShadow.find(offset)
+	if page == nil {
 		return
 	}
-	for e := *detsimShadow.word(offset); e != nil; e = e.next {
+	for e := *page.list(offset); e != nil; e = e.next {
 		switch {
-		case e.kind&detsimWrite == 0 || e.thread.owner.Role != RoleHost && !t.harness || e.epoch <= t.clock.at(e.slot):
+		case e.kind&detsimWrite == 0 || e.thread.owner.Role != RoleHost && !t.harness || t.follows(e):
 		case e.thread.live != nil:
 			e.thread.live.publish(t.clock, true)
 		default:
-			t.clock.grow(uintptr(e.slot) + 1)
-			t.clock.slice()[e.slot] = e.epoch
+			t.clock.grow(uintptr(e.thread.slot) + 1)
+			t.clock.slice()[e.thread.slot] = e.epoch
 		}
 	}
 }
 
-// accessWord checks an access against a word's list, drops the entries that can no longer
+//go:nosplit
+func (t *detsimThread) follows(e *detsimEntry) bool { return e.epoch <= t.clock.at(e.thread.slot) }
+
+// detsimLongRange is the least size of an access whose words come to share lists.
+const detsimLongRange = 64
+
+//go:nosplit
+func (t *detsimThread) check(addr, size uintptr, kind detsimKind, origin detsimOrigin) {
+	for offset := detsimShadowOffset(addr); size > 0; {
+		page := detsimShadow.find(offset)
+		if page == nil {
+			page = detsimShadow.addPage(offset)
+		}
+		list, n := page.list(offset), min(size, 8-offset%8)
+		before := *list
+		alike := size >= detsimLongRange && n == 8 && (before == nil || before.sharers != 0)
+		t.checkWord(addr, list, uint8((1<<n-1)<<(offset%8)), kind, origin)
+		// The words that follow and had the same list would each come to the same result.
+		for alike && n+8 <= size && (offset+n)%detsimPageSize != 0 && *page.list(offset + n) == before {
+			if *list != before {
+				detsimDropList(before)
+				(*list).sharers++
+				*page.list(offset + n) = *list
+				detsimRecentAt(addr + n).word = 0
+			}
+			n += 8
+		}
+		addr, offset, size = addr+n, offset+n, size-n
+	}
+}
+
+// checkWord checks an access against a word's list, drops the entries that can no longer
 // matter, and adds the access.
 //
 //go:nosplit
-func (t *detsimThread) accessWord(list **detsimEntry, bytes uint8, kind detsimKind, origin detsimOrigin) {
+func (t *detsimThread) checkWord(addr uintptr, list **detsimEntry, bytes uint8, kind detsimKind, origin detsimOrigin) {
+	// An access of this epoch that covers this one leaves nothing to do: any access since
+	// that could race with this one has raced with that.
+	for e := *list; e != nil; e = e.next {
+		if e.thread == t.detsimIdentity && e.epoch == t.epoch && kind&^e.kind == 0 && bytes&^e.bytes == 0 {
+			t.remember(addr, e)
+			return
+		}
+	}
+	if *list != nil && (*list).sharers != 0 {
+		detsimUnshare(list)
+	}
+	for *list != nil && (*list).kind == detsimReleased {
+		list = &(*list).next
+	}
 	r := &detsimRun
-	slot := &r.slots.slots[t.slot]
+	slot := &r.slots.slots[t.slot%detsimMaxSlots]
 	slot.lastAccess = max(slot.lastAccess, t.epoch)
 	readers := 0
 	for link := list; *link != nil; {
 		e := *link
-		if e.kind == detsimReleased || e.thread.owner.Host != t.owner.Host {
+		switch {
+		case e.thread.owner.Host != t.owner.Host:
 			link = &e.next
 			continue
-		}
-		switch {
 		case e.thread.owner.Boot != t.owner.Boot:
 			e.bytes = 0
 		case e.bytes&bytes == 0:
-		case e.epoch <= t.clock.at(e.slot):
+		case t.follows(e):
 			if e.kind&^kind == 0 { // The new access makes those bytes of e redundant.
 				e.bytes &^= bytes
 			}
@@ -97,11 +125,14 @@ func (t *detsimThread) accessWord(list **detsimEntry, bytes uint8, kind detsimKi
 		e.recycle()
 	}
 	// A loop over bytes would otherwise give each word eight entries.
-	if e := *list; e != nil && e.thread == t.detsimIdentity && e.epoch == t.epoch && e.kind == kind && e.origin.lines() == origin.lines() {
+	e := *list
+	if e != nil && e.thread == t.detsimIdentity && e.epoch == t.epoch && e.kind == kind && e.origin.lines() == origin.lines() {
 		e.bytes |= bytes
-		return
+	} else {
+		e = detsimNewEntry()
+		e.next, e.thread, e.origin, e.epoch, e.sharers, e.bytes, e.kind = *list, t.detsimIdentity, origin, t.epoch, 0, bytes, kind
+		*list = e
 	}
-	e := detsimNewEntry()
-	e.next, e.thread, e.origin, e.epoch, e.slot, e.bytes, e.kind = *list, t.detsimIdentity, origin, t.epoch, t.slot, bytes, kind
-	*list = e
+	detsimRecentAt(addr).word = 0
+	t.remember(addr, e)
 }

@@ -59,7 +59,9 @@ func (c *detsimClock) free() {
 }
 
 func (c *detsimClock) join(other *detsimClock) {
-	c.grow(other.size)
+	if c.size < other.size {
+		c.grow(other.size)
+	}
 	from := other.slice()
 	to := c.slice()[:len(from)]
 	for i, epoch := range from {
@@ -68,8 +70,10 @@ func (c *detsimClock) join(other *detsimClock) {
 }
 
 func (c *detsimClock) set(other *detsimClock) {
-	c.grow(other.size)
-	clear(c.slice()[other.size:])
+	if c.size != other.size {
+		c.grow(other.size)
+		clear(c.slice()[other.size:])
+	}
 	if other.size != 0 {
 		memmove(unsafe.Pointer(c.epochs), unsafe.Pointer(other.epochs), 4*other.size)
 	}
@@ -104,7 +108,8 @@ func (s *detsimClockSlots) choose(clock *detsimClock) uint16 {
 		return s.used - 1
 	}
 	for range detsimMaxSlots + 1 {
-		if s.next = (s.next + 1) % detsimMaxSlots; s.slots[s.next].threads == 0 {
+		s.next = (s.next + 1) % detsimMaxSlots
+		if s.slots[s.next].threads == 0 {
 			break
 		}
 	}
@@ -115,8 +120,9 @@ func (s *detsimClockSlots) choose(clock *detsimClock) uint16 {
 func (t *detsimThread) tick() {
 	slot := &detsimRun.slots.slots[t.slot]
 	slot.epoch++
-	t.epoch = slot.epoch
-	t.clock.slice()[t.slot] = t.epoch
+	detsimRun.ticks++
+	t.epoch, t.stamp = slot.epoch, detsimRun.ticks
+	t.clock.epochs.of[t.slot] = t.epoch
 }
 
 // detsimSync is an address that threads have released to.
@@ -129,6 +135,11 @@ type detsimSync struct {
 	// Fork sets these.
 	inherited, harness bool
 	startedAt          *detsimStack
+}
+
+func (s *detsimSync) free() {
+	s.clock.free()
+	detsimRun.memory.free(unsafe.Pointer(s), unsafe.Sizeof(*s))
 }
 
 type detsimSyncOp uint8
@@ -154,16 +165,20 @@ func (t *detsimThread) synchronize(addr uintptr, op detsimSyncOp) {
 		t.publish(&s.clock, false)
 		t.clock.join(&earlier)
 		earlier.free()
-	case op == detsimAcquire && !known:
-		t.clock.join(&s.clock)
-	case op != detsimAcquire:
-		merge := op&detsimMerge != 0 && !known
-		if t.publish(&s.clock, merge); merge {
-			s.knownTo = nil
-			return
+	case op&detsimMerge != 0 && !known:
+		t.publish(&s.clock, true)
+		s.knownTo = nil
+		return
+	default:
+		if op&detsimAcquire != 0 && !known {
+			t.clock.join(&s.clock)
+		}
+		if op != detsimAcquire {
+			t.publish(&s.clock, false)
 		}
 	}
-	if s.knownTo = nil; t.checked {
+	s.knownTo = nil
+	if t.checked {
 		s.knownTo = t.detsimIdentity
 	}
 }

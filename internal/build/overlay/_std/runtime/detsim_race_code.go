@@ -17,10 +17,11 @@ type detsimMode uint8
 const (
 	detsimIgnoreAccesses detsimMode = 1 << iota
 	detsimIgnoreSync
-	detsimObserving // lasts through all inner calls
-
-	detsimObserved = detsimIgnoreAccesses | detsimIgnoreSync | detsimObserving
+	detsimObserving // ignores both, and no inner call clears it
 )
+
+//go:nosplit
+func (m detsimMode) ignores(what detsimMode) bool { return m&(what|detsimObserving) != 0 }
 
 // detsimEffect is how a function changes the mode: the low three bits are set, after
 // those that the next three name are cleared.
@@ -35,14 +36,15 @@ const (
 	detsimProgram   = detsimEffect(detsimIgnoreAccesses|detsimIgnoreSync) << 3
 	detsimSimulator = detsimLibrary | detsimEffect(detsimIgnoreAccesses)
 	detsimKernel    = detsimEffect(detsimIgnoreAccesses | detsimIgnoreSync)
-	detsimObserver  = detsimEffect(detsimObserved)
+	detsimObserver  = detsimEffect(detsimObserving)
 
 	detsimKnown detsimEffect = 1 << 7
 )
 
 var detsimCode struct {
 	rules []RaceRule
-	// effects has a detsimEffect for each byte of the program's text, or zero.
+	// effects has a detsimEffect for each byte of the program's text, or zero. One more
+	// stands for all code outside that.
 	effects     uintptr
 	start, size uintptr
 }
@@ -50,7 +52,8 @@ var detsimCode struct {
 func detsimStartCode() {
 	if c := &detsimCode; c.size == 0 {
 		c.start, c.size = firstmoduledata.text, firstmoduledata.etext-firstmoduledata.text
-		c.effects = uintptr(detsimMap(c.size))
+		c.effects = uintptr(detsimMap(c.size + 1))
+		*detsimLine(c.size).effect() = detsimProgram | detsimKnown
 	}
 }
 
@@ -58,31 +61,29 @@ func detsimStartCode() {
 //
 //go:nosplit
 func (m detsimMode) with(e detsimEffect) detsimMode {
-	if m&detsimObserving != 0 {
-		return m
-	}
-	return m&^detsimMode(e>>3) | detsimMode(e)&detsimObserved
+	return m&^detsimMode(e>>3) | detsimMode(e&7)
 }
 
-// detsimKnownEffect returns zero if the return address pc has yet to be classified. Unlike
-// detsimEffectAt, it is small enough to be inlined.
+// effect holds zero if the line has yet to be classified.
 //
 //go:nosplit
-func detsimKnownEffect(pc uintptr) detsimEffect {
-	if pc-detsimCode.start >= detsimCode.size {
-		return detsimProgram | detsimKnown
-	}
-	return *(*detsimEffect)(unsafe.Pointer(detsimCode.effects + pc - detsimCode.start))
+func (l detsimLine) effect() *detsimEffect {
+	return (*detsimEffect)(unsafe.Pointer(detsimCode.effects + uintptr(l)))
 }
 
 //go:nosplit
 func detsimEffectAt(pc uintptr) detsimEffect {
-	if detsimKnownEffect(pc) == 0 {
-		systemstack(func() {
-			*(*detsimEffect)(unsafe.Pointer(detsimCode.effects + pc - detsimCode.start)) = detsimClassify(pc-1) | detsimKnown
-		})
+	if known := *detsimLineOf(pc).effect(); known != 0 {
+		return known
 	}
-	return detsimKnownEffect(pc)
+	return detsimLearnEffect(pc)
+}
+
+//go:nosplit
+func detsimLearnEffect(pc uintptr) detsimEffect {
+	effect := detsimLineOf(pc).effect()
+	systemstack(func() { *effect = detsimClassify(pc-1) | detsimKnown })
+	return *effect
 }
 
 func detsimCodeOf(entry uintptr) uint8 {

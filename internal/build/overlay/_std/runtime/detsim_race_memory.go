@@ -63,7 +63,8 @@ func (a *detsimArena) free(block unsafe.Pointer, size uintptr) {
 func (a *detsimArena) grow(size uintptr) {
 	const header = 64
 	c := a.spare
-	if size = max(size+header, detsimChunkSize); c != nil && c.size >= size {
+	size = max(size+header, detsimChunkSize)
+	if c != nil && c.size >= size {
 		a.spare = c.next
 	} else {
 		c = (*detsimChunk)(detsimMap(size))
@@ -80,7 +81,8 @@ func (a *detsimArena) reset() {
 		kept++
 	}
 	for c := a.used; c != nil; c = a.used {
-		if a.used = c.next; kept < detsimKeptChunks && c.size == detsimChunkSize {
+		a.used = c.next
+		if kept < detsimKeptChunks && c.size == detsimChunkSize {
 			c.next, a.spare = a.spare, c
 			kept++
 		} else {

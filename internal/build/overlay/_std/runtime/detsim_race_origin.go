@@ -8,24 +8,22 @@ package runtime
 
 import "unsafe"
 
-// detsimLine is a return address, as an offset in the program's text. Zero is none.
+// detsimLine is a return address, as an offset in the program's text. Zero is none, and
+// the end of the text stands for any address outside it.
 type detsimLine uint32
 
 //go:nosplit
 func detsimLineOf(pc uintptr) detsimLine {
-	if pc-detsimCode.start >= detsimCode.size {
-		return 0
-	}
-	return detsimLine(pc - detsimCode.start)
+	return detsimLine(min(pc-detsimCode.start, detsimCode.size))
 }
 
 // programAt returns the innermost line of the program's own code, given that f's function
-// is at pc, which has the effect e.
+// is at a line which has the effect e.
 //
 //go:nosplit
-func (f *detsimFrame) programAt(pc uintptr, e detsimEffect) detsimLine {
+func (f *detsimFrame) programAt(line detsimLine, e detsimEffect) detsimLine {
 	if e == detsimProgram|detsimKnown {
-		return detsimLineOf(pc)
+		return line
 	}
 	return f.program
 }
@@ -36,19 +34,15 @@ func (f *detsimFrame) programAt(pc uintptr, e detsimEffect) detsimLine {
 type detsimOrigin uintptr
 
 //go:nosplit
-func (f *detsimFrame) linesAt(pc uintptr, e detsimEffect) detsimOrigin {
-	return detsimOrigin(detsimLineOf(pc))<<32 | detsimOrigin(f.programAt(pc, e))
+func (f *detsimFrame) linesAt(line detsimLine, e detsimEffect) detsimOrigin {
+	return detsimOrigin(line)<<32 | detsimOrigin(f.programAt(line, e))
 }
 
-// originAt takes the arguments of stackAt.
+// originAt takes the arguments of stackAt, and the effect of the code at callSite.
 //
 //go:nosplit
-func (c *detsimCalls) originAt(callSite, pc uintptr) detsimOrigin {
-	line := callSite
-	if line == 0 {
-		line = pc
-	}
-	origin := c.top.linesAt(line, detsimEffectAt(line))
+func (c *detsimCalls) originAt(callSite, pc uintptr, effect detsimEffect) detsimOrigin {
+	origin := c.top.linesAt(detsimLineOf(callSite), effect)
 	if detsimRun.keepStacks {
 		systemstack(func() {
 			origin = detsimOrigin(unsafe.Pointer(detsimStacks.add(c.stackAt(callSite, pc), uintptr(origin))))

@@ -22,6 +22,7 @@ var detsimRun struct {
 	spare   *detsimEntry // a list of those that are free
 	slots   detsimClockSlots
 	threads int // those that have not ended
+	ticks   uint32
 	// harness is the one clock of the harness's threads, which take turns.
 	harness detsimClock
 }
@@ -30,6 +31,7 @@ var detsimRun struct {
 type detsimIdentity struct {
 	_         sys.NotInHeap
 	owner     RaceOwner
+	slot      uint16 // in vector clocks
 	startedAt *detsimStack
 	live      *detsimThread // nil once it has ended
 }
@@ -42,12 +44,12 @@ type detsimThread struct {
 
 	// Only a thread whose accesses are checked has a slot and an epoch.
 	checked, harness bool
-	// shortcuts says that it is a host's, in a run that keeps no stacks.
-	shortcuts bool
-	slot      uint16
-	epoch     uint32
-	clock     *detsimClock
-	ownClock  detsimClock
+	// cached says that detsimRecent may hold its accesses.
+	cached   bool
+	epoch    uint32
+	stamp    uint32 // tells this epoch from all others of the run
+	clock    *detsimClock
+	ownClock detsimClock
 }
 
 func detsimRaces() *Races {
@@ -76,6 +78,7 @@ func detsimRaceStop() {
 		forEachGRace(func(gp *g) { gp.detsimThread = nil })
 	}
 	r.found, r.race, r.slots, r.threads, r.harness = nil, [2]detsimAccess{}, detsimClockSlots{}, 0, detsimClock{}
+	r.ticks, detsimRecent = 0, [len(detsimRecent)]detsimRecentWord{}
 	systemstack(func() {
 		detsimShadow.reset()
 		r.memory.reset()
@@ -114,7 +117,8 @@ func detsimRaceFork(key unsafe.Pointer) {
 		// An observer follows nothing, and nor does a callback that no thread has set up.
 		s.inherited = t.top.mode&detsimObserving == 0 && (t.owner.Role != RoleCallback || !t.harness)
 		s.harness = t.harness
-		if s.startedAt = t.startedAt; t.owner.Role != RoleCallback {
+		s.startedAt = t.startedAt
+		if t.owner.Role != RoleCallback {
 			s.startedAt = detsimStacks.fromList(pcs[:n])
 		}
 		t.synchronize(uintptr(key), detsimRelease)
@@ -133,7 +137,7 @@ func detsimBeginThread(gp *g, parent *detsimSync, owner RaceOwner) {
 	t := (*detsimThread)(r.memory.alloc(unsafe.Sizeof(detsimThread{})))
 	t.detsimIdentity = (*detsimIdentity)(r.memory.alloc(unsafe.Sizeof(detsimIdentity{})))
 	t.owner, t.live, t.clock = owner, t, &t.ownClock
-	t.shortcuts = owner.Role == RoleHost && !r.keepStacks
+	t.cached = owner.Role == RoleHost && detsimSanitizerOff
 	t.allocate(16 * detsimFrameSize)
 	// What has no known parent could be missing an edge, so it counts as the harness's.
 	orphan := parent == nil || !parent.inherited
@@ -153,7 +157,8 @@ func detsimBeginThread(gp *g, parent *detsimSync, owner RaceOwner) {
 		t.startedAt = parent.startedAt
 		t.clock.join(&parent.clock)
 	}
-	if t.checked = !t.harness && owner.Role != RoleCallback; t.checked {
+	t.checked = !t.harness && owner.Role != RoleCallback
+	if t.checked {
 		r.slots.assign(t)
 	}
 	t.outer, gp.detsimThread = gp.detsimThread, t
@@ -214,7 +219,7 @@ func detsimRaceCoroutine(c *coro) {
 	gp, key := c.gp.ptr(), unsafe.Pointer(c)
 	detsimRaceFork(key)
 	systemstack(func() { detsimBeginThread(gp, detsimShadow.syncAt(uintptr(key), false), owner) })
-	gp.detsimThread.bottom.mode = t.top.mode & detsimObserved
+	gp.detsimThread.bottom.mode = t.top.mode
 }
 
 // detsimAnnouncer returns the caller's thread, unless that is observing the run.
@@ -238,6 +243,6 @@ func detsimRaceAccess(p unsafe.Pointer, size uintptr, write bool) {
 		kind |= detsimWrite
 	}
 	if t := detsimAnnouncer(p); t != nil && t.checked {
-		t.access(uintptr(p), size, kind, 0, pc)
+		t.check(uintptr(p), size, kind, t.originAt(pc, pc, detsimEffectAt(pc)))
 	}
 }

@@ -1,7 +1,8 @@
 //go:build race
 
 // This file has the race detector's shadow memory: for each word of the program's,
-// a list of the accesses that a later one could race with, the latest first.
+// a list of the accesses that a later one could race with, the latest first. Any
+// entries for what was released to the word come before them.
 
 package runtime
 
@@ -29,9 +30,11 @@ type detsimAccess struct {
 	thread *detsimIdentity
 	origin detsimOrigin
 	epoch  uint32
-	slot   uint16
-	bytes  uint8 // a bit for each in the word
-	kind   detsimKind
+	// sharers, in the head of a list, counts the other words of the page that have that list.
+	// A long range so takes one entry for each page. A shared list must not change.
+	sharers uint16
+	bytes   uint8 // a bit for each in the word
+	kind    detsimKind
 }
 
 type detsimEntry struct {
@@ -42,13 +45,34 @@ type detsimEntry struct {
 // sync uses the room of the origin, to keep an entry to 32 bytes.
 func (e *detsimEntry) sync() **detsimSync { return (**detsimSync)(unsafe.Pointer(&e.origin)) }
 
-func (e *detsimEntry) free() {
-	if e.kind == detsimReleased {
-		s := *e.sync()
-		s.clock.free()
-		detsimRun.memory.free(unsafe.Pointer(s), unsafe.Sizeof(*s))
+// detsimDropList is for a word that no longer has the list.
+//
+//go:nosplit
+func detsimDropList(head *detsimEntry) {
+	if head != nil && head.sharers != 0 {
+		head.sharers--
+		return
 	}
-	e.recycle()
+	for head != nil {
+		e := head
+		head = e.next
+		if e.kind == detsimReleased {
+			systemstack(func() { (*e.sync()).free() })
+		}
+		e.recycle()
+	}
+}
+
+// detsimUnshare gives a word its own copy of a shared list.
+//
+//go:nosplit
+func detsimUnshare(list **detsimEntry) {
+	(*list).sharers--
+	for ; *list != nil; list = &(*list).next {
+		e := detsimNewEntry()
+		e.detsimAccess, *list = (*list).detsimAccess, e
+		e.sharers = 0
+	}
 }
 
 //go:nosplit
@@ -87,13 +111,25 @@ type detsimPage struct {
 	words [detsimPageSize / 8]*detsimEntry
 }
 
+//go:nosplit
+func (p *detsimPage) list(offset uintptr) **detsimEntry { return &p.words[offset%detsimPageSize/8] }
+
 type detsimRegion struct {
 	_     sys.NotInHeap
 	pages [detsimRegionSize / detsimPageSize]*detsimPage
 }
 
+// detsimUsedPage lists the places in the table that a run has filled.
+type detsimUsedPage struct {
+	_      sys.NotInHeap
+	region *detsimRegion
+	index  uintptr
+	older  *detsimUsedPage
+}
+
 type detsimShadowMemory struct {
 	regions [1 << 14]*detsimRegion
+	newest  *detsimUsedPage
 	// lock keeps the end of a run from taking a page away from a goroutine outside
 	// the simulation, which has allocated memory and is clearing its shadow.
 	lock mutex
@@ -117,33 +153,25 @@ func (m *detsimShadowMemory) find(offset uintptr) *detsimPage {
 	return nil
 }
 
-// word returns the list for the word at an offset.
-//
 //go:nosplit
-func (m *detsimShadowMemory) word(offset uintptr) **detsimEntry {
-	page := m.find(offset)
-	if page == nil {
-		systemstack(func() { page = m.addPage(offset) })
-	}
-	return &page.words[offset%detsimPageSize/8]
-}
-
-func (m *detsimShadowMemory) addPage(offset uintptr) *detsimPage {
-	r := &m.regions[offset/detsimRegionSize%uintptr(len(m.regions))]
-	if *r == nil {
-		*r = (*detsimRegion)(detsimMap(unsafe.Sizeof(detsimRegion{})))
-	}
-	page := (*detsimPage)(detsimRun.memory.alloc(unsafe.Sizeof(detsimPage{})))
-	(*r).pages[offset%detsimRegionSize/detsimPageSize] = page
+func (m *detsimShadowMemory) addPage(offset uintptr) (page *detsimPage) {
+	systemstack(func() {
+		r := &m.regions[offset/detsimRegionSize%uintptr(len(m.regions))]
+		if *r == nil {
+			*r = (*detsimRegion)(detsimMap(unsafe.Sizeof(detsimRegion{})))
+		}
+		page = (*detsimPage)(detsimRun.memory.alloc(unsafe.Sizeof(detsimPage{})))
+		used := (*detsimUsedPage)(detsimRun.memory.alloc(unsafe.Sizeof(detsimUsedPage{})))
+		used.region, used.index, used.older = *r, offset%detsimRegionSize/detsimPageSize, m.newest
+		used.region.pages[used.index], m.newest = page, used
+	})
 	return page
 }
 
 func (m *detsimShadowMemory) reset() {
 	lock(&m.lock)
-	for _, r := range &m.regions {
-		if r != nil {
-			memclrNoHeapPointers(unsafe.Pointer(r), unsafe.Sizeof(*r))
-		}
+	for ; m.newest != nil; m.newest = m.newest.older {
+		m.newest.region.pages[m.newest.index] = nil
 	}
 	unlock(&m.lock)
 }
@@ -175,11 +203,14 @@ func (m *detsimShadowMemory) forget(addr, size uintptr, free bool) {
 	for offset, end := start&^7, start+size; offset < end; {
 		page, pageEnd := m.find(offset), min(end, offset|(detsimPageSize-1)+1)
 		for ; page != nil && offset < pageEnd; offset += 8 {
-			list := &page.words[offset%detsimPageSize/8]
-			for e := *list; free && e != nil; e = *list {
-				*list = e.next
-				e.free()
+			list := page.list(offset)
+			if *list == nil {
+				continue
 			}
+			if free {
+				detsimDropList(*list)
+			}
+			detsimRecentAt(addr + offset - start).word = 0
 			*list = nil
 		}
 		offset = pageEnd
@@ -189,17 +220,24 @@ func (m *detsimShadowMemory) forget(addr, size uintptr, free bool) {
 // syncAt returns nil if nothing was released to addr, unless it is to add one.
 func (m *detsimShadowMemory) syncAt(addr uintptr, add bool) *detsimSync {
 	offset := detsimShadowOffset(addr)
-	if addr == 0 || !add && m.find(offset) == nil {
+	page := m.find(offset)
+	if addr == 0 || page == nil && !add {
 		return nil
 	}
-	list, bytes := m.word(offset), uint8(1)<<(offset%8)
-	for e := *list; e != nil; e = e.next {
-		if e.kind == detsimReleased && e.bytes == bytes {
+	if page == nil {
+		page = m.addPage(offset)
+	}
+	list, bytes := page.list(offset), uint8(1)<<(offset%8)
+	for e := *list; e != nil && e.kind == detsimReleased; e = e.next {
+		if e.bytes == bytes {
 			return *e.sync()
 		}
 	}
 	if !add {
 		return nil
+	}
+	if *list != nil && (*list).sharers != 0 {
+		detsimUnshare(list)
 	}
 	e := detsimNewEntry()
 	e.detsimAccess, *list = detsimAccess{next: *list, bytes: bytes, kind: detsimReleased}, e

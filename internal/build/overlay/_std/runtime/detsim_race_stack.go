@@ -45,25 +45,26 @@ func (f *detsimFrame) below(height uintptr) *detsimFrame {
 	return f
 }
 
+// racefuncenter keeps no variable across a call, so that the usual path saves none on the stack.
+//
 //go:nosplit
 func racefuncenter(callSite uintptr) {
-	gp := getg()
-	detsimSanitize(&__tsan_func_enter, gp.racectx, callSite, 0, 0)
-	t := gp.detsimThread
-	if t == nil {
-		return
+	for t := getg().detsimThread; t != nil; t = getg().detsimThread {
+		line := detsimLineOf(callSite)
+		ofCaller, own := *line.effect(), *detsimLineOf(sys.GetCallerPC()).effect()
+		if ofCaller&own&detsimKnown == 0 || t.top == t.last {
+			callSite = t.prepareCall(callSite, sys.GetCallerPC())
+			continue
+		}
+		height := getg().stack.hi - sys.GetCallerSP()
+		caller := t.top.below(height)
+		f := caller.inner()
+		f.callSite, f.stack, f.height = callSite, nil, uint32(height)
+		f.program, f.mode = caller.programAt(line, ofCaller), caller.mode.with(ofCaller).with(own)
+		t.top = f
+		break
 	}
-	pc, height := sys.GetCallerPC(), gp.stack.hi-sys.GetCallerSP()
-	ofCaller, own := detsimKnownEffect(callSite), detsimKnownEffect(pc)
-	if ofCaller == 0 || own == 0 || t.top == t.last {
-		ofCaller, own = detsimEffectAt(callSite), detsimEffectAt(pc)
-		t.makeRoom()
-	}
-	caller := t.top.below(height)
-	f := caller.inner()
-	f.callSite, f.stack, f.height = callSite, nil, uint32(height)
-	f.program, f.mode = caller.programAt(callSite, ofCaller), caller.mode.with(ofCaller).with(own)
-	t.top = f
+	detsimSanitize(&__tsan_func_enter, getg().racectx, callSite, 0, 0)
 }
 
 //go:nosplit
@@ -85,10 +86,14 @@ func (c *detsimCalls) allocate(size uintptr) {
 	c.top, c.bottom, c.last = (*detsimFrame)(block), (*detsimFrame)(block), (*detsimFrame)(add(block, size-detsimFrameSize))
 }
 
+// prepareCall classifies both ends of a call, and makes room for its frame. It returns callSite.
+//
 //go:nosplit
-func (c *detsimCalls) makeRoom() {
+func (c *detsimCalls) prepareCall(callSite, pc uintptr) uintptr {
+	detsimEffectAt(callSite)
+	detsimEffectAt(pc)
 	if c.top != c.last {
-		return
+		return callSite
 	}
 	systemstack(func() {
 		full := *c
@@ -97,11 +102,12 @@ func (c *detsimCalls) makeRoom() {
 		c.top = (*detsimFrame)(add(unsafe.Pointer(c.bottom), full.size()-detsimFrameSize))
 		full.free()
 	})
+	return callSite
 }
 
 func (c *detsimCalls) free() { detsimRun.memory.free(unsafe.Pointer(c.bottom), c.size()) }
 
-// stackAt returns the current stack, with callSite, unless it is zero or pc, and pc on top.
+// stackAt returns the current stack, with callSite, unless it is pc, and pc on top.
 func (c *detsimCalls) stackAt(callSite, pc uintptr) *detsimStack {
 	f := c.top
 	for f != c.bottom && f.stack == nil {
@@ -111,35 +117,38 @@ func (c *detsimCalls) stackAt(callSite, pc uintptr) *detsimStack {
 		f.inner().stack = detsimStacks.push(f.stack, f.inner().callSite)
 	}
 	s := f.stack
-	if callSite != 0 && callSite != pc {
+	if callSite != pc {
 		s = detsimStacks.push(s, callSite)
 	}
 	return detsimStacks.push(s, pc)
 }
 
 // detsimLeaveUninstrumented finds the caller's own line for an access that the runtime
-// or package sync makes, whose functions announce no calls. It returns that call site,
-// or zero, and the place in the outermost of those functions.
+// or package sync makes, whose functions announce no calls. It returns that call site, the
+// place in the outermost of those functions, and the call site's effect.
 //
 //go:nosplit
-func detsimLeaveUninstrumented(pc uintptr) (callSite, outermost uintptr) {
+func detsimLeaveUninstrumented(pc uintptr) (callSite, outermost uintptr, effect detsimEffect) {
 	const transparent = detsimTransparent | detsimKnown
-	if pc == 0 || detsimEffectAt(pc) != transparent {
-		return pc, pc
+	effect = detsimEffectAt(pc)
+	if effect != transparent {
+		return pc, pc, effect
 	}
 	// One pass over the frame pointers, since a place may be on the stack twice, as after a second panic.
 	reached := false
 	for fp := getfp(); fp != 0; fp = *(*uintptr)(unsafe.Pointer(fp)) {
-		switch next := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)); {
-		case !reached:
+		next := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize))
+		if !reached {
 			reached = next == pc
-		case detsimEffectAt(next) != transparent:
-			return next, pc
-		default:
-			pc = next
+			continue
 		}
+		effect = detsimEffectAt(next)
+		if effect != transparent {
+			return next, pc, effect
+		}
+		pc = next
 	}
-	return 0, pc
+	return pc, pc, transparent
 }
 
 // detsimStack is a node in the tree of all stacks that have been seen.

@@ -97,7 +97,8 @@ func (ht *HashTrieMap[K, V]) detsimRange(yield func(K, V) bool) bool {
 		if seen != nil {
 			seen[key] = struct{}{}
 		}
-		if visited = n + 1; !yield(key, value) {
+		visited = n + 1
+		if !yield(key, value) {
 			break
 		}
 	}

@@ -13,7 +13,8 @@ func detsimInProcess() bool { return runtime.DetsimInProcess() }
 func detsimSwap[T any](setting string, initial, value T) T {
 	slot := runtime.DetsimSystem.Local(setting)
 	last, set := (*slot).(T)
-	if *slot = value; !set {
+	*slot = value
+	if !set {
 		return initial
 	}
 	return last

@@ -17,7 +17,8 @@ func detsimFreeze(samples []Sample) {
 	runtime.ReadMemStats(&stats)
 	for i := range samples {
 		v := &samples[i].Value
-		if v.scalar = 0; v.kind == KindFloat64Histogram {
+		v.scalar = 0
+		if v.kind == KindFloat64Histogram {
 			clear(v.Float64Histogram().Counts)
 		}
 		switch samples[i].Name {

@@ -177,7 +177,8 @@ func (it *Iter) detsimNext() {
 	log, size := (*detsimLog)(it.group.data), uint64(1)<<it.globalDepth
 	for it.entryIdx < size {
 		i := uintptr((it.entryOffset + it.entryIdx*(it.dirOffset|1)) % size)
-		if it.entryIdx++; i >= log.len {
+		it.entryIdx++
+		if i >= log.len {
 			continue
 		}
 		key, elem, ok := it.m.getWithKey(it.typ, log.at(it.typ, i))
