@@ -1,11 +1,10 @@
 package native
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/dst/dst/internal/build/usercache"
 )
 
 // builds has the hash of each executable that any run has started, by its real path.
@@ -16,7 +15,8 @@ var builds = map[string]string{}
 func buildsOf(files []string) (byName map[string]string) {
 	for _, file := range files {
 		if builds[file] == "" {
-			builds[file] = hashOf(file)
+			text, _ := os.ReadFile(file) // A file that has gone has the hash of none.
+			builds[file] = usercache.Hash(text)
 		}
 		if byName == nil {
 			byName = map[string]string{}
@@ -24,13 +24,4 @@ func buildsOf(files []string) (byName map[string]string) {
 		byName[filepath.Base(file)] += builds[file]
 	}
 	return byName
-}
-
-func hashOf(file string) string {
-	hash := sha256.New()
-	if f, err := os.Open(file); err == nil {
-		_, _ = io.Copy(hash, f) // A file that has gone has the hash of none.
-		_ = f.Close()
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
