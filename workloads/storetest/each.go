@@ -38,7 +38,10 @@ func (c *class) enumerate(t *testing.T, open opener, options []simtest.Option) (
 			slices.Concat(options, []simtest.Option{simtest.Seeds(1), simtest.FirstSeed(uint64(i + 1))})...)
 		// A worker process counts nothing, and is told which runs to make.
 		counted = counted && found.Seeds > 0
-		points[i] = int(found.Counts["storetest/point"])
+		// A workload that fails with no fault would fail at every point, and blame the fault.
+		if found.Failure == nil && len(found.Known) == 0 {
+			points[i] = int(found.Counts["storetest/point"])
+		}
 		total += points[i]
 	}
 	most := slices.Max(points[:])
@@ -83,12 +86,12 @@ func (c *class) short(t *simtest.T, open opener, point int) *run {
 			}
 		}
 	}
-	r.host.ChooseDiskErrors(func(call simtest.DiskCall) bool {
+	r.failDiskCalls(func(call simtest.DiskCall) bool {
 		if changesDisk(call) {
 			r.betweenOps()
 		}
 		return r.mayFail(call) && isChosen()
-	}, r.diskFailed)
+	})
 	r.await(func() bool { return r.done })
 	return r
 }

@@ -3,7 +3,9 @@ package storetest
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -50,6 +52,10 @@ func openJournal(t *simtest.T, dir, bug string) (*journal, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if bug == "keeps-its-buffer-in-the-process" {
+		buffer, _ := hex.DecodeString(os.Getenv("BUFFER"))
+		data = append(data, buffer...)
 	}
 	if rest := j.replay(bytes.TrimPrefix(data, []byte(magic))); rest > 0 && bug == "refuses-a-torn-tail" {
 		return nil, io.ErrUnexpectedEOF
@@ -189,6 +195,7 @@ func (j *journal) set(pairs ...string) error {
 		}
 		switch {
 		case j.bug == "exits" && len(j.values) > 2:
+			fmt.Println("too many keys")
 			os.Exit(3)
 		case j.durable:
 			return j.sync()
@@ -217,6 +224,9 @@ func (j *journal) engine() Engine {
 		Durable: j.durable, Maintain: []func() error{j.compact},
 		Sync: func() error { return j.guarded(j.sync) },
 		Close: func() error {
+			if j.bug == "keeps-its-buffer-in-the-process" {
+				return errors.Join(os.Setenv("BUFFER", hex.EncodeToString(j.buffer)), j.file.Close())
+			}
 			if j.bug == "closes-unflushed" || j.broken != nil {
 				return j.file.Close()
 			}

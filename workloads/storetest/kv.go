@@ -26,19 +26,23 @@ func kvOpener(open func(*simtest.T, string) (KV, error)) opener {
 
 const keyPrefix = "key "
 
+func keyName(n int) string { return fmt.Sprintf("%c%d", 'a'+n%8, n/8) }
+
 func (s kvStore) operate(r *rand.Rand) error {
 	// Puts favour low numbers, so some keys change all the time and some lie in old files.
 	// Reads and deletions take any key.
 	keys, choice := simtest.Pick(s.t, "keys", 3, 12, 50, 200), r.IntN(10)
 	deletes := simtest.Pick(s.t, "deletes", 1, 2, 4)
-	if spell := simtest.Pick(s.t, "hot-spells", 0, 30, 60); spell > 0 && s.ops/spell%2 == 1 && choice > 0 {
+	switch spell := simtest.Pick(s.t, "hot-spells", 0, 30, 60); {
+	case s.stage == changing:
+		deletes = 6
+	case choice > 0 && (s.stage != noLap || spell > 0 && s.ops/spell%2 == 1):
 		// For a spell only one key changes, so the last writes of the others sink into older files.
 		keys, deletes = 1, 0
-	} else if choice > deletes {
+	case choice > deletes:
 		keys = 1 + r.IntN(keys)
 	}
-	n := r.IntN(keys)
-	key := fmt.Sprintf("%c%d", 'a'+n%8, n/8)
+	key := keyName(r.IntN(keys))
 	c := s.model.cell(keyPrefix + key)
 	switch {
 	case choice == 0:
@@ -76,9 +80,12 @@ func (s kvStore) verify() error {
 			return err
 		}
 		for _, p := range pairs {
-			c := s.model.cell(keyPrefix + string(p.key))
+			c := s.model.byName[keyPrefix+string(p.key)]
+			if c == nil {
+				s.violate("Invented", "Scan visits a key that was never written\nthe key is %.40q", p.key)
+			}
 			if visited[c] {
-				return &simtest.Violation{Property: "Invented", Err: fmt.Errorf("it visits the key %q twice", p.key)}
+				s.violate("Invented", "Scan visits the key %q twice", p.key)
 			}
 			visited[c] = true
 			s.seeBytes(c, p.value)

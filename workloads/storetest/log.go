@@ -1,8 +1,6 @@
 package storetest
 
 import (
-	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -44,11 +42,11 @@ func (s logStore) bounds() (first, last uint64, err error) {
 		case err != nil:
 			return err
 		case last > s.extent.back:
-			return &simtest.Violation{Property: "Invented", Err: fmt.Errorf("the log ends at %d, beyond all that was appended", last)}
+			s.violate("Invented", "the log ends at %d, beyond all that was appended", last)
 		case last == 0 || last < first:
 			first = last + 1
 		case first > max(s.extent.front, 1):
-			return &simtest.Violation{Property: "Lost", Err: fmt.Errorf("the log begins at %d, and no truncation went so far", first)}
+			s.violate("Lost", "the log begins at %d, and no truncation went so far", first)
 		}
 		first = max(first, 1)
 		return nil
@@ -128,7 +126,7 @@ func (s logStore) read(index uint64) (*version, error) {
 	err := s.call("Read", func() (err error) {
 		value, err = s.log.Read(index)
 		if err == nil && value == nil {
-			return &simtest.Violation{Property: "Lost", Err: errors.New("it returns nothing for an index within the bounds")}
+			s.violate("Lost", "Read returns nothing for an index within the bounds")
 		}
 		return err
 	})
@@ -151,8 +149,8 @@ func (s logStore) verify() error {
 		var v *version
 		v, err = s.read(i)
 		if err == nil && previous != nil && !slices.Contains(v.follows, previous) {
-			s.t.Violate("Revived", fmt.Errorf("%sthe log joins entries of two histories\nentry %d holds %s, which was not appended after %s%s",
-				s.context(s.verified), i, show(v.value), show(previous.value), s.details()))
+			s.violate("Revived", "the log joins entries of two histories\nentry %d holds %s, which was not appended after %s",
+				i, show(v.value), show(previous.value))
 		}
 		previous = v
 	}

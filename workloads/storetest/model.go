@@ -17,12 +17,7 @@ type model struct {
 	// maintenance is the call that is under way, if any, and latest holds the last of each function.
 	maintenance *maintenance
 	latest      []*maintenance
-}
-
-// maintenance is one call of a function of Engine.Maintain.
-type maintenance struct {
-	name  string
-	first bool // of that function
+	syncs       syncs
 }
 
 // version is what one write has put in a cell.
@@ -31,7 +26,7 @@ type version struct {
 	number int    // of the write; 0 for a cell that has had none
 	// acknowledged says that the write returned nil, and promise how it became durable.
 	acknowledged bool
-	promise      string
+	promise      promise
 	// What had happened when it was written.
 	endings, diskErrors int
 	during              *maintenance
@@ -54,9 +49,6 @@ type cell struct {
 func (m *model) cell(name string) *cell {
 	c := m.byName[name]
 	if c == nil {
-		if m.byName == nil {
-			m.byName = map[string]*cell{}
-		}
 		none := []*version{{acknowledged: true}}
 		c = &cell{name: name, now: none, safe: none, all: none}
 		m.cells, m.byName[name] = append(m.cells, c), c
@@ -98,19 +90,20 @@ func (m *model) acknowledge(c *cell, durable bool) {
 	})
 	c.synced, c.checked = c.now, len(m.endings)
 	if durable {
-		c.safe, v.promise = c.now, "durable"
+		c.safe, v.promise = c.now, durableAtOnce
 	}
 }
 
 // synced notes that Sync has returned nil.
 func (m *model) synced() {
+	m.syncs.promised(durableBySync)
 	for _, c := range m.cells {
 		if c.synced == nil {
 			continue
 		}
 		for _, v := range c.synced {
 			if v.acknowledged && v.promise == "" {
-				v.promise = "synced"
+				v.promise = durableBySync
 			}
 		}
 		c.safe, c.now, c.synced = c.synced, c.synced, nil
@@ -133,7 +126,7 @@ func (m *model) beginSession() {
 
 func (m *model) beginMaintenance(name string) {
 	others := slices.DeleteFunc(m.latest, func(old *maintenance) bool { return old.name == name })
-	m.maintenance = &maintenance{name, len(others) == len(m.latest)}
+	m.maintenance = &maintenance{name: name, first: len(others) == len(m.latest)}
 	m.latest = append(others, m.maintenance)
 }
 
@@ -168,7 +161,7 @@ func (s *session) see(c *cell, value string) *version {
 func (m *model) mismatch(c *cell, value string) error {
 	// The oldest version that is allowed is the one that was owed.
 	owed, was := c.now[0], holding(c.all, value)
-	property, problem := "Lost", m.describe(owed, owed)+" is missing"
+	property, problem := "Lost", m.describe(c, owed, owed)+" is missing"
 	switch {
 	case len(was) == 0:
 		property, problem = "Invented", "a read returns bytes that were never written"
@@ -180,18 +173,21 @@ func (m *model) mismatch(c *cell, value string) error {
 	case value != "" && was[0].number > owed.number:
 		property, problem = "Revived", "a write that was seen to be gone is back"
 	case value != "" && !was[0].acknowledged:
-		property, problem = "Revived", "a write that never succeeded has undone "+m.describe(owed, owed)
+		property, problem = "Revived", "a write that never succeeded has undone "+m.describe(c, owed, owed)
 	case owed.value == "":
 		// Of several deletions in a row, only the first had anything to delete.
 		first := owed
 		for i := slices.Index(c.all, owed) - 1; c.all[i].value == ""; i-- {
 			first = c.all[i]
 		}
-		property, problem = "Revived", m.describe(owed, first)+" is undone"
+		property, problem = "Revived", m.describe(c, owed, first)+" is undone"
 	}
 	context := m.context(c.checked)
 	if c.checked == len(m.endings) && m.diskErrors == 0 {
 		context = "within a session, "
+	}
+	if owed.promise != "" && property != "Invented" && context == "after power loss, " {
+		problem += m.syncs.explain(owed.promise)
 	}
 	var allowed []string
 	for _, v := range c.now {
@@ -202,10 +198,10 @@ func (m *model) mismatch(c *cell, value string) error {
 }
 
 // describe tells what kind of write v is, and when it first took effect.
-func (m *model) describe(v, first *version) string {
-	words := []string{"a", v.promise, "write"}
+func (m *model) describe(c *cell, v, first *version) string {
+	words := []string{"a", string(v.promise), "write"}
 	switch {
-	case !m.struck():
+	case m.diskErrors == 0 && (c.checked == len(m.endings) || !m.struck()):
 		words[1] = "completed" // With no fault, it makes no difference whether it was durable.
 	case !v.acknowledged:
 		words[1] = "recovered"
@@ -218,7 +214,9 @@ func (m *model) describe(v, first *version) string {
 	switch {
 	case v.diskErrors > 0 && !m.several:
 		words = append(words, "that followed it")
-	case m.diskErrors == 0 && slices.Contains(m.latest, first.during):
+	case m.diskErrors > 0 || !slices.Contains(m.latest, first.during):
+	// Within a session, harm that the call did has shown by the next check. Harm to files shows at the next opening.
+	case !first.during.verified && c.checked == len(m.endings), m.worstSince(c.checked) == aClose && c.checked < len(m.endings):
 		words = append(words, "beside the latest call of "+first.during.name)
 	}
 	return strings.Join(words, " ")

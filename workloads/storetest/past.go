@@ -71,6 +71,14 @@ func (p *past) struck() bool {
 	return p.diskErrors > 0 || slices.ContainsFunc(p.endings, func(e ending) bool { return e >= aKill })
 }
 
+// worstSince is the worst of the endings that followed so many. The latest always counts.
+func (p *past) worstSince(endings int) ending {
+	if len(p.endings) == 0 {
+		return aClose
+	}
+	return slices.Max(p.endings[min(endings, len(p.endings)-1):])
+}
+
 // context begins a message about something that was right when so many sessions had ended.
 func (p *past) context(endings int) string {
 	var events []string
@@ -79,10 +87,8 @@ func (p *past) context(endings int) string {
 	} else if p.diskErrors > 0 {
 		events = append(events, "a failed "+p.first.kind())
 	}
-	if n := len(p.endings); n > 0 {
-		if worst := slices.Max(p.endings[min(endings, n-1):]); p.diskErrors == 0 || worst >= aKill {
-			events = append(events, worst.String())
-		}
+	if worst := p.worstSince(endings); len(p.endings) > 0 && p.diskErrors == 0 || worst >= aKill {
+		events = append(events, worst.String())
 	}
 	if events == nil {
 		return ""

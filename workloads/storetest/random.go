@@ -19,10 +19,10 @@ func (c *class) random(open opener) func(*simtest.T) {
 		r.reaction = simtest.Pick(t, "on-error", reactions[:]...)
 		failing := &diskErrors{run: r, rand: t.Rand("disk errors")}
 		last := &lastCrashes{run: r}
-		r.host.ChooseDiskErrors(func(call simtest.DiskCall) bool {
+		r.failDiskCalls(func(call simtest.DiskCall) bool {
 			last.consider(call)
 			return failing.choose(call)
-		}, r.diskFailed)
+		})
 		r.await(func() bool { return r.created })
 
 		hosts := []*simtest.Host{r.host}

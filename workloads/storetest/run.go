@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"runtime"
 	"slices"
-	"strings"
 	"testing/fstest"
 	"time"
 
@@ -34,6 +32,7 @@ type run struct {
 	faults     kinds // that may strike
 	short      bool
 	reaction   reaction
+	slowness   slowness
 	betweenOps func()
 
 	// How far it has come.
@@ -42,6 +41,7 @@ type run struct {
 	done            bool
 	sessions        int
 	ops, opsAtError int
+	lapOps          int // of those, the ones in laps
 	values          int // that have been made
 	// refusesLarge says that the engine has shown a limit on the size of values.
 	refusesLarge bool
@@ -50,7 +50,8 @@ type run struct {
 
 	// The present boot.
 	booted     bool // and its exit has yet to be judged
-	leaving    bool // the workload has chosen to exit
+	leaving    bool // the workload has chosen to exit, after an error
+	closed     bool // it has chosen to exit after a clean close
 	bootErrors int  // of the disk
 	session    *session
 
@@ -62,7 +63,7 @@ func (c *class) start(t *simtest.T, open opener) *run {
 	c.skipIfLeftOut(t)
 	r := &run{t: t, class: c, open: open, betweenOps: func() {}}
 	r.faults = slices.DeleteFunc(slices.Clone(allKinds), t.Disabled)
-	r.model.past = &r.past
+	r.model = model{past: &r.past, byName: map[string]*cell{}, syncs: syncs{usual: map[promise][]string{}}}
 	r.host = t.Process("store", r.main, simtest.Files(dataDir, fstest.MapFS{".": {Mode: fs.ModeDir | 0o755}}))
 	r.host.OnExit(r.exited)
 	t.Sometimes("a write is read back after the store was reopened", false)
@@ -80,6 +81,19 @@ func (r *run) await(reached func() bool) {
 		}
 		return fmt.Errorf("%s%s does not return%s", r.context(r.verified), r.session.underWay(), r.details())
 	})
+}
+
+// failDiskCalls has choose say which calls to the disk fail.
+func (r *run) failDiskCalls(choose func(simtest.DiskCall) bool) {
+	r.host.ChooseDiskErrors(func(call simtest.DiskCall) bool {
+		r.model.syncs.see(call)
+		return choose(call)
+	}, r.diskFailed)
+}
+
+// violate fails the run, with a message that tells what has led up to the problem.
+func (r *run) violate(property, format string, args ...any) {
+	r.t.Violate(property, fmt.Errorf("%s%s%s", r.context(r.verified), fmt.Sprintf(format, args...), r.details()))
 }
 
 // crash does not return if the engine's own goroutine calls it.
@@ -109,10 +123,13 @@ func (r *run) diskFailed(call simtest.DiskCall) {
 
 // exited judges the end of a boot, and starts the next.
 func (r *run) exited(e simtest.Exit) {
-	_, isRuntimeError := e.Panic.(runtime.Error)
 	ending, signalled := anExit, e.Status < 0
 	switch {
 	case r.done:
+		return
+	case r.closed && !signalled:
+		r.booted = false
+		r.host.Start()
 		return
 	case e.PowerLoss && r.class.name == FailedSyncs:
 		ending = aReboot
@@ -120,12 +137,8 @@ func (r *run) exited(e simtest.Exit) {
 		ending = aPowerLoss
 	case e.Signal == sigkill:
 		ending = aKill
-	case isRuntimeError || r.bootErrors == 0 && !r.leaving:
-		output := r.host.Output()
-		output = output[max(0, len(output)-5):]
-		slices.Reverse(output)
-		r.t.Violate("Works", fmt.Errorf("%sthe process ends with %v; its output, latest first:\n%s%s",
-			r.context(r.verified), e, strings.Join(output, "\n"), r.details()))
+	case r.bootErrors == 0 && !r.leaving:
+		r.violate("Works", "the process ends with %v%s", e, r.lastWords())
 	}
 	r.endings = append(r.endings, ending)
 	r.booted = false
@@ -133,6 +146,15 @@ func (r *run) exited(e simtest.Exit) {
 		r.t.Env().Clock.Sleep(restartDelay)
 	}
 	r.host.Start()
+}
+
+// lastWords puts the last line of output on the first line of a message, to tell exits apart.
+func (r *run) lastWords() string {
+	output := r.host.Output()
+	if len(output) == 0 {
+		return ""
+	}
+	return "; it last logged: " + output[len(output)-1]
 }
 
 // sigkill is Linux's number.
@@ -144,17 +166,16 @@ func (r *run) main() {
 	for r.booted {
 		time.Sleep(time.Microsecond)
 	}
-	r.booted, r.leaving, r.bootErrors = true, false, 0
-	r.model.loseUnsynced()
+	// The power may also fail while the host is down, and no exit tells of that.
+	if !r.closed || slices.Contains(r.faults, simtest.PowerLoss) {
+		r.model.loseUnsynced()
+	}
+	r.booted, r.leaving, r.closed, r.bootErrors = true, false, false, 0
 	for r.calmSessions < 2 {
 		r.calm = r.calm || r.short && r.sessions >= shortSessions
 		r.rebootIfDue()
-		calm := r.calm
 		r.sessions++
 		r.serve()
-		if calm {
-			r.calmSessions++
-		}
 	}
 	r.done = true
 }

@@ -51,6 +51,8 @@ type session struct {
 	refused bool
 	// unverified says that maintenance has run between writes, or beside some, since everything was last read.
 	unverified bool
+	// stage is that of the writer's latest operation.
+	stage stage
 }
 
 type caller struct {
@@ -80,7 +82,7 @@ func (r *run) serve() {
 		s.react(s.verify())
 	}
 	var maintainer sync.WaitGroup
-	inBackground := len(s.Maintain) > 0 && !r.short && !calm && simtest.Pick(r.t, "maintenance", "between", "beside", "beside", "beside") == "beside"
+	inBackground := len(s.Maintain) > 0 && !r.short && !calm && simtest.Pick(r.t, "maintenance", "between", "beside", "beside", "beside", "beside", "beside") == "beside"
 	if inBackground {
 		// WaitGroup.Go would raise a panic anew, and hide the line that is to blame.
 		maintainer.Add(1)
@@ -89,7 +91,7 @@ func (r *run) serve() {
 			maintainer.Done()
 		}()
 	}
-	for i := 0; i < ops && !final && !s.closing && r.calm == calm; i++ {
+	for i := 0; (i < ops || s.stage != noLap) && !final && !s.closing && r.calm == calm; i++ {
 		s.step(i, inBackground)
 		// In time, maintenance mends most of what an error has done. So sessions are short for a while.
 		if !r.short && r.diskErrors > 0 && r.ops-r.opsAtError < 30 && rand.IntN(8) == 0 {
@@ -98,7 +100,7 @@ func (r *run) serve() {
 	}
 	s.closing = true
 	maintainer.Wait()
-	s.end()
+	s.end(calm)
 }
 
 func (s *session) begin() {
@@ -117,7 +119,8 @@ func (s *session) begin() {
 	}
 }
 
-func (s *session) end() {
+// end closes the engine. Calm says that the run was calm as the session began.
+func (s *session) end(calm bool) {
 	s.note("Close")
 	if err := s.call("Close", s.Close); err != nil {
 		s.leave()
@@ -126,7 +129,15 @@ func (s *session) end() {
 		s.model.loseUnsynced()
 	}
 	s.endings = append(s.endings, aClose)
+	if calm {
+		s.calmSessions++
+	}
 	s.betweenOps()
+	// A new process finds only what Close has left in files. The same one also meets what Close has failed to release.
+	if s.calmSessions < 2 && simtest.Pick(s.t, "after-close", "reopen", "reopen", "reopen", "exit") == "exit" {
+		s.closed = true
+		os.Exit(0)
+	}
 }
 
 func (s *session) leave() {
@@ -137,17 +148,11 @@ func (s *session) leave() {
 // split gives an operation a stream of its own, so that dropping it shifts no other.
 func split(r *rand.Rand) *rand.Rand { return rand.New(rand.NewPCG(r.Uint64(), 0)) }
 
-const (
-	// mostOps bounds the cost of a run. After so many operations, the workload is nearly idle.
-	mostOps = 2000
-	// burst is how many operations the writer hurries through when it finds that maintenance
-	// has been under way for slowCall.
-	burst    = 150
-	slowCall = 30 * time.Millisecond
-)
+// mostOps bounds the cost of a run. After so many operations outside laps, the workload is nearly idle.
+const mostOps = 2000
 
 func (s *session) pause(r *rand.Rand, longest time.Duration) {
-	if s.ops > mostOps {
+	if s.ops-s.lapOps > mostOps {
 		longest = 2 * time.Second
 	}
 	time.Sleep(upTo(r, longest))
@@ -157,11 +162,15 @@ func (s *session) pause(r *rand.Rand, longest time.Duration) {
 func (s *session) step(i int, maintainedBeside bool) {
 	rand := split(s.t.Rand("writer"))
 	s.ops++
-	longest := simtest.Pick(s.t, "pause", 10*time.Millisecond, 2*time.Millisecond, 20*time.Millisecond, 40*time.Millisecond)
-	if s.maintainer.call != "" && s.t.Now()-s.maintainer.began > slowCall && s.ops-s.maintainer.ops < burst {
-		longest = 2 * time.Millisecond
+	s.stage = s.advanceLap()
+	switch s.stage {
+	case noLap:
+		s.pause(rand, simtest.Pick(s.t, "pause", 10*time.Millisecond, 2*time.Millisecond, 20*time.Millisecond, 40*time.Millisecond))
+	case waiting:
+		time.Sleep(upTo(rand, 100*time.Millisecond))
+	default:
+		time.Sleep(upTo(rand, time.Millisecond))
 	}
-	s.pause(rand, longest)
 	if !s.t.Op("writer") {
 		return
 	}
@@ -176,9 +185,11 @@ func (s *session) step(i int, maintainedBeside bool) {
 		for which := range s.Maintain {
 			s.react(s.maintain(&s.writer, which))
 		}
+	case s.stage != noLap:
+		s.react(s.store.operate(rand))
 	case s.Sync != nil && (n < 10 || s.short && i == syncAt):
 		s.react(s.sync())
-	case n >= 98 || s.unverified && n%2 == 0:
+	case n >= 98 || s.unverified && (maintainedBeside || n%2 == 0):
 		s.react(s.verify())
 	case n >= 94 && len(s.Maintain) > 0 && !maintainedBeside:
 		s.react(s.maintain(&s.writer, s.pickMaintenance(rand)))
@@ -234,11 +245,15 @@ func (s *session) sync() error {
 
 func (s *session) verify() error {
 	s.unverified = false
-	err := s.store.verify()
-	if err == nil {
-		s.verified = len(s.endings)
+	returned := slices.DeleteFunc(slices.Clone(s.model.latest), func(call *maintenance) bool { return call == s.model.maintenance })
+	if err := s.store.verify(); err != nil {
+		return err
 	}
-	return err
+	s.verified = len(s.endings)
+	for _, call := range returned {
+		call.verified = true
+	}
+	return nil
 }
 
 func (s *session) react(err error) {
@@ -257,7 +272,10 @@ func (s *session) note(format string, args ...any) {
 }
 
 // call calls the engine for the writer, and fails the run at an error that no fault excuses.
-func (s *session) call(name string, f func() error) error { return s.callAs(&s.writer, name, f) }
+func (s *session) call(name string, f func() error) error {
+	s.model.syncs.beginCall()
+	return s.callAs(&s.writer, name, f)
+}
 
 func (s *session) callAs(c *caller, name string, f func() error) error {
 	c.call, c.began, c.ops = name, s.t.Now(), s.ops
@@ -269,7 +287,7 @@ func (s *session) callAs(c *caller, name string, f func() error) error {
 	s.failed = true
 	s.note("%s fails: %v", name, err)
 	var violation *simtest.Violation
-	property, problem := "Works", "%s%s fails: %w%s"
+	property, problem := "Works", "%s fails: %v"
 	switch {
 	case errors.As(err, &violation):
 		property, err = violation.Property, violation.Err
@@ -279,11 +297,11 @@ func (s *session) callAs(c *caller, name string, f func() error) error {
 		property = "Reopens"
 	case s.diskErrors == 0:
 	case s.Resumes && !s.syncFailed && s.diskErrors == c.diskErrors:
-		problem = "%s%s fails although the disk works again: %w%s"
+		problem = "%s fails although the disk works again: %v"
 	default:
 		c.diskErrors = s.diskErrors
 		return err
 	}
-	s.t.Violate(property, fmt.Errorf(problem, s.context(s.verified), name, err, s.details()))
+	s.violate(property, problem, name, err)
 	return err
 }

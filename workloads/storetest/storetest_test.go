@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -46,14 +47,14 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		{"closes-unflushed", nil, "restarts/random", "after a clean close, a completed", ""},
 		{"replays-no-deletions", nil, "restarts/random", "Revived: after a clean close", ""},
 		{"compacts-a-stale-copy", nil, "restarts/random", "deletion beside the latest call of the first Maintain is undone", ""},
-		{"exits", nil, "restarts/random", "the process ends with exit status 3", ""},
+		{"exits", nil, "restarts/random", "the process ends with exit status 3; it last logged: too many keys", ""},
 		{"rewrites-in-place", nil, "kills/each-call", "Lost: after a kill", "restarts/random"},
 		{"rewrites-in-place", nil, "kills/random", "Lost: after a kill", ""},
-		{"never-syncs", nil, "power-loss/each-call", "after power loss", "kills/each-call"},
+		{"never-syncs", nil, "power-loss/each-call", "syncs no file", "kills/each-call"},
 		{"renames-unsynced", nil, "power-loss/random", "after power loss", ""},
 		{"refuses-a-torn-tail", nil, "power-loss/random", "Reopens: after power loss, Open fails: unexpected EOF", ""},
 		{"has-no-checksum", nil, "power-loss/random", "Invented: after power loss", ""},
-		{"syncs-no-directory", nil, "posix-power-loss/each-call", "after power loss", "failed-syncs/each-call"},
+		{"syncs-no-directory", nil, "posix-power-loss/each-call", "syncs journal", "failed-syncs/each-call"},
 		{"ignores-a-failed-rewrite", nil, "full-disks/each-call", "after a failed write of next", "power-loss/each-call"},
 		{"ignores-a-failed-rewrite", nil, "full-disks/random", "after a failed write of next", ""},
 		{"goes-on-after-an-error", nil, "failed-writes/each-call", "after a failed", ""},
@@ -65,7 +66,7 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		{"panics", nil, "failed-writes/each-call", "Panic: write", ""},
 		{"hangs", nil, "failed-writes/each-call", "does not return", ""},
 		{"a runtime error is no panic on purpose", kvOpener(journalKV("indexes-out-of-range", func(kv *KV) { kv.Panics = true })),
-			"failed-writes/each-call", "index out of range", ""},
+			"failed-writes/each-call", "Panic: runtime error: index out of range", ""},
 		{"does not resume", adjustedKV(func(kv *KV) { kv.Resumes = true }), "full-disks/each-call", "although the disk works again", ""},
 		{"an error is kept on disk", adjustedKV(keepErrors), "failed-syncs/each-call", "Works: after a failed sync of journal, Put fails", ""},
 		{"Get differs from Scan", adjustedKV(func(kv *KV) {
@@ -78,6 +79,14 @@ func TestPlantedBugsAreFound(t *testing.T) {
 			scan := kv.Scan
 			kv.Scan = func(visit func(key, value []byte)) error { return errors.Join(scan(visit), scan(visit)) }
 		}), "restarts/random", "twice", ""},
+		{"Scan invents a key", adjustedKV(func(kv *KV) {
+			kv.Scan = func(visit func(key, value []byte)) error {
+				visit([]byte{0}, []byte("1a"))
+				return nil
+			}
+		}), "restarts/random", "a key that was never written", ""},
+		{"keeps-its-buffer-in-the-process", nil, "restarts/random", "after a clean close, a completed", ""},
+		{"a collector is lapped", openLapped, "restarts/random", "deletion beside the latest call of the first Maintain is undone", ""},
 		{"keys collide", adjustedKV(func(kv *KV) {
 			get := kv.Get
 			kv.Get = func([]byte) ([]byte, error) { return get([]byte("a0")) }
@@ -169,6 +178,45 @@ var openSlots = logOpener(func(_ *simtest.T, dir string) (Log, error) {
 		},
 	}, nil
 })
+
+// openLapped has a collector that reads all values in a loop, and then writes them anew.
+// It knows of deletions meanwhile, but forgets each of them 200 writes later.
+var openLapped = adjustedKV(func(kv *KV) {
+	var mu sync.Mutex
+	writes, changed := 0, map[string]int{} // when each key was last put or deleted
+	put, remove, get := kv.Put, kv.Delete, kv.Get
+	change := func(key []byte, do func() error) error {
+		mu.Lock()
+		defer mu.Unlock()
+		writes++
+		changed[string(key)] = writes
+		return do()
+	}
+	kv.Put = func(key, value []byte) error { return change(key, func() error { return put(key, value) }) }
+	kv.Delete = func(key []byte) error { return change(key, func() error { return remove(key) }) }
+	kv.Maintain = []func() error{func() error {
+		began, read := writes, map[string][]byte{}
+		for n := range 200 {
+			key := keyName(n)
+			read[key], _ = get([]byte(key))
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for key, at := range changed {
+			if now, _ := get([]byte(key)); now == nil && read[key] != nil && at > began && writes-at > 200 {
+				return put([]byte(key), read[key])
+			}
+		}
+		return nil
+	}}
+})
+
+func TestAWorkloadThatFailsWithNoFaultGetsNone(t *testing.T) {
+	simtest.RequireNative(t)
+	c := classes[slices.IndexFunc(classes, func(c *class) bool { return c.name == Kills })]
+	_, _, points := c.enumerate(t, adjustedKV(func(kv *KV) { kv.Close = func() error { return os.ErrClosed } }), c.options())
+	require.Empty(t, points)
+}
 
 func TestAPanicOnPurposeIsACrash(t *testing.T) {
 	simtest.RequireNative(t)

@@ -1,7 +1,6 @@
 package storetest
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -56,6 +55,7 @@ func (s *session) write(name string, previous *cell, changes []change, do func()
 	if err != nil {
 		return err
 	}
+	s.model.syncs.promised(durableAtOnce)
 	for _, c := range changes {
 		s.model.acknowledge(c.cell, s.Durable)
 	}
@@ -65,7 +65,7 @@ func (s *session) write(name string, previous *cell, changes []change, do func()
 // seeBytes is see for what the engine has returned, where only nil means absent.
 func (s *session) seeBytes(c *cell, value []byte) *version {
 	if value != nil && len(value) == 0 {
-		s.t.Violate("Invented", fmt.Errorf("%sa read returns an empty value\n%s was never given one%s", s.context(s.verified), c.name, s.details()))
+		s.violate("Invented", "a read returns an empty value\n%s was never given one", c.name)
 	}
 	return s.see(c, string(value))
 }
