@@ -64,6 +64,9 @@ func openJournal(t *simtest.T, dir, bug string) (*journal, error) {
 		j.file, err = os.OpenFile(dir+"/journal", os.O_WRONLY|os.O_APPEND, 0)
 		return j, err
 	}
+	if bug == "panics" {
+		return j, j.guarded(func() error { return j.rewrite(j.values) })
+	}
 	return j, j.rewrite(j.values)
 }
 

@@ -45,6 +45,8 @@ type run struct {
 	values          int // that have been made
 	// refusesLarge says that the engine has shown a limit on the size of values.
 	refusesLarge bool
+	// panicked is the last panic that was taken to be on purpose, if any.
+	panicked error
 	// calmSessions counts those that have begun and ended since it became calm.
 	calmSessions int
 
@@ -66,6 +68,10 @@ func (c *class) start(t *simtest.T, open opener) *run {
 	r.model = model{past: &r.past, byName: map[string]*cell{}, syncs: syncs{usual: map[promise][]string{}}}
 	r.host = t.Process("store", r.main, simtest.Files(dataDir, fstest.MapFS{".": {Mode: fs.ModeDir | 0o755}}))
 	r.host.OnExit(r.exited)
+	if c.name == Creation {
+		// Only an opening that succeeds tells whether the engine panics on purpose.
+		r.host.RestartAfterIOErrors()
+	}
 	t.Sometimes("a write is read back after the store was reopened", false)
 	return r
 }
@@ -139,6 +145,9 @@ func (r *run) exited(e simtest.Exit) {
 		ending = aKill
 	case r.bootErrors == 0 && !r.leaving:
 		r.violate("Works", "the process ends with %v%s", e, r.lastWords())
+	}
+	if e.Panic != nil {
+		r.panicked = fmt.Errorf("%sthe process ends with %v%s", r.context(r.verified), e, r.details())
 	}
 	r.endings = append(r.endings, ending)
 	r.booted = false

@@ -116,6 +116,8 @@ func (s *session) begin() {
 	s.created = true
 	if s.Panics {
 		s.host.RestartAfterIOErrors()
+	} else {
+		s.t.Violate("Panic", s.panicked)
 	}
 }
 

@@ -64,6 +64,7 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		{"creates-in-place", nil, "creation/each-call", "Open fails: it is not a journal", "kills/each-call"},
 		{"never-syncs", nil, "together/random", "power loss", ""},
 		{"panics", nil, "failed-writes/each-call", "Panic: write", ""},
+		{"panics", nil, "creation/each-call", "Panic: after a failed write of next, the process ends with panic", ""},
 		{"hangs", nil, "failed-writes/each-call", "does not return", ""},
 		{"a runtime error is no panic on purpose", kvOpener(journalKV("indexes-out-of-range", func(kv *KV) { kv.Panics = true })),
 			"failed-writes/each-call", "Panic: runtime error: index out of range", ""},
@@ -220,7 +221,9 @@ func TestAWorkloadThatFailsWithNoFaultGetsNone(t *testing.T) {
 
 func TestAPanicOnPurposeIsACrash(t *testing.T) {
 	simtest.RequireNative(t)
-	requirePass(t, search(t, "failed-syncs/each-call", kvOpener(journalKV("panics", func(kv *KV) { kv.Panics = true }))))
+	open := kvOpener(journalKV("panics", func(kv *KV) { kv.Panics = true }))
+	requirePass(t, search(t, "failed-syncs/each-call", open))
+	requirePass(t, search(t, "creation/each-call", open))
 }
 
 func TestAClassCanBeLeftOut(t *testing.T) {
