@@ -40,5 +40,5 @@ func (h *Host) Wait() Exit { return Exit(h.host.Wait()) }
 // RestartAfterIOErrors declares that the host stops on purpose when its disk
 // fails, as many databases do. Once a boot has met an injected disk error, its
 // panic or exit is a crash, and the host boots again. In any other boot a panic
-// still fails the run.
+// still fails the run, and so does a runtime error, such as a nil pointer, in any boot.
 func (h *Host) RestartAfterIOErrors() { h.host.RestartAfterIOErrors = true }

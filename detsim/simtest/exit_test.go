@@ -99,6 +99,13 @@ func TestStoppingAfterAnIOErrorCanBeACrash(t *testing.T) {
 	t.Run("undeclared", func(t *testing.T) {
 		mustFail(t, "Panic", func(t *simtest.T) { fillDisk(t, t.Host("db", panics)) }, calm...)
 	})
+	t.Run("a runtime error", func(t *testing.T) {
+		mustFail(t, "Panic", func(t *simtest.T) {
+			h := t.Host("db", stopOnDiskError(func(err error) error { return []error{}[len(err.Error())] }))
+			h.RestartAfterIOErrors()
+			fillDisk(t, h)
+		}, calm...)
+	})
 	t.Run("in a later boot that met no error", func(t *testing.T) {
 		failure := mustFail(t, "Panic", func(t *simtest.T) {
 			h := t.Host("db", panics)

@@ -2,6 +2,7 @@ package world
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -84,7 +85,8 @@ func (b *Boot) Die(signal syscall.Signal) { b.finish(Exit{Status: signalled, Sig
 
 // panicked reports whether the panic is a crash that the test expects.
 func (b *Boot) panicked(value any) bool {
-	if !b.crashesOnPurpose() && len(b.Host.Damage) == 0 {
+	_, accidental := value.(runtime.Error)
+	if (accidental || !b.crashesOnPurpose()) && len(b.Host.Damage) == 0 {
 		return false
 	}
 	e := Exit{Status: 2, Panic: value}
