@@ -14,6 +14,7 @@ import (
 //
 // The runs are numbered from the first seed up, and a failure and -seed use that number.
 // The flags -seeds and -budget do not apply. A sweep does, and counts on past n.
+// A [Search] with this option follows -set, so that it can count the cases for a [Run].
 func Each(name string, n int) Option {
 	return Option{func(c *config) { c.each = enumeration{name: name, values: uint64(max(n, 0))} }}
 }

@@ -58,6 +58,9 @@ func Search(tb testing.TB, options spec.Options, perform trial.Perform) *Summary
 	if workForParent(t, perform, false) {
 		return nil
 	}
+	if t.Exhaustive {
+		t.FollowSet() // It may be counting the cases that a Run will try.
+	}
 	var found *search.Findings
 	monitored(t, perform, func(s simulation) { found = s.searchOwnSeeds() })
 	sum := &Summary{Tally: found.Complete(), Simulated: found.SimulatedTime}

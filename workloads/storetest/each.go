@@ -35,7 +35,7 @@ func (c *class) enumerate(t *testing.T, open opener, options []simtest.Option) (
 	counted, total := true, 0
 	for i := range points {
 		found := simtest.Search(t, func(t *simtest.T) { c.short(t, open, counting) },
-			slices.Concat(options, []simtest.Option{simtest.Seeds(1), simtest.FirstSeed(uint64(i + 1))})...)
+			slices.Concat(options, []simtest.Option{simtest.Seeds(1), simtest.FirstSeed(uint64(i + 1)), simtest.Each(pointSetting, 1)})...)
 		// A worker process counts nothing, and is told which runs to make.
 		counted = counted && found.Seeds > 0
 		// A workload that fails with no fault would fail at every point, and blame the fault.
@@ -47,7 +47,8 @@ func (c *class) enumerate(t *testing.T, open opener, options []simtest.Option) (
 	most := slices.Max(points[:])
 	body := func(t *simtest.T) {
 		point := t.Int(pointSetting, 0, most)
-		if counted && point > points[workloadOf(t)] {
+		// A saved failure may have another seed, whose points nobody has counted.
+		if counted && t.Seed() <= uint64(shortWorkloads) && point > points[workloadOf(t)] {
 			t.Skip("storetest: this workload has no such point")
 		}
 		if r := c.short(t, open, point); counted && total == 0 || point > 0 && !r.struck() {

@@ -20,10 +20,14 @@ func TestACorrectStorePasses(t *testing.T) { CheckKV(t, journalKV("", nil), simt
 
 func TestACorrectLogPasses(t *testing.T) { CheckLog(t, journalLog("", nil), simtest.Seeds(6)) }
 
+func classNamed(name Class) *class {
+	return classes[slices.IndexFunc(classes, func(c *class) bool { return c.name == name })]
+}
+
 // search runs one subtest of a class, up to its first failure.
 func search(t *testing.T, subtest string, open opener, options ...simtest.Option) simtest.Summary {
 	name, kind, _ := strings.Cut(subtest, "/")
-	c := classes[slices.IndexFunc(classes, func(c *class) bool { return string(c.name) == name })]
+	c := classNamed(Class(name))
 	body, options := c.random(open), slices.Concat(options, c.options())
 	if kind == "each-call" {
 		body, options, _ = c.enumerate(t, open, options)
@@ -214,7 +218,7 @@ var openLapped = adjustedKV(func(kv *KV) {
 
 func TestAWorkloadThatFailsWithNoFaultGetsNone(t *testing.T) {
 	simtest.RequireNative(t)
-	c := classes[slices.IndexFunc(classes, func(c *class) bool { return c.name == Kills })]
+	c := classNamed(Kills)
 	_, _, points := c.enumerate(t, adjustedKV(func(kv *KV) { kv.Close = func() error { return os.ErrClosed } }), c.options())
 	require.Empty(t, points)
 }
@@ -239,11 +243,22 @@ func TestAClassCanBeLeftOut(t *testing.T) {
 
 func TestEveryPointGetsItsFault(t *testing.T) {
 	simtest.RequireNative(t)
-	c, open := classes[slices.IndexFunc(classes, func(c *class) bool { return c.name == FailedWrites })], kvWith("")
+	c, open := classNamed(FailedWrites), kvWith("")
 	body, options, points := c.enumerate(t, open, c.options())
 	counts := simtest.Search(t, body, options...).Counts
 	struck := counts[string(writeError)] + counts[string(shortWrite)] + counts[string(metadataError)]
 	require.Contains(t, points, " "+strconv.FormatUint(struck, 10)+" points")
+}
+
+func TestPointsAreCountedUnderTheFlagSet(t *testing.T) {
+	simtest.RequireNative(t)
+	pointsWith := func(setting string) string {
+		t.Setenv("DETSIM_SET", setting)
+		c := classNamed(Kills)
+		_, _, points := c.enumerate(t, kvWith(""), c.options())
+		return points
+	}
+	require.NotEqual(t, pointsWith("durable=false"), pointsWith("durable=true"))
 }
 
 func TestFilesOfOneKindShareAName(t *testing.T) {

@@ -75,12 +75,17 @@ func (t *Test) FollowFlags() {
 	if !f.Buggify {
 		t.Buggify.Runs = 0
 	}
-	for _, pair := range f.Settings {
-		t.Settings[pair[0]] = pair[1]
-	}
+	t.FollowSet()
 	if f.Random {
 		t.TB.Logf("detsim: random seed %d", f.Seed)
 		t.DefeatCache()
+	}
+}
+
+// FollowSet lets the flag -set override the options.
+func (t *Test) FollowSet() {
+	for _, pair := range t.Flags.Settings {
+		t.Settings[pair[0]] = pair[1]
 	}
 }
 
