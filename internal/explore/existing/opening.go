@@ -6,21 +6,21 @@ import (
 	"github.com/dst/dst/internal/sim/kernel"
 )
 
-// A schedule is one way to interleave goroutines, given as the values of three settings.
-type schedule struct{ scheduler, dropPeriod, switching string }
+// A schedule is one way to interleave goroutines, given as the values of four settings.
+type schedule struct{ scheduler, dropPeriod, switching, stalls string }
 
-// opening has the schedules of the first seeds, from 1. All hold goroutines up, as the busy
-// machines do on which tests flake. Real flaky tests fail most under frequent switches and
-// under priorities, so those come first, but some need one goroutine to run on undisturbed.
+// opening has the schedules of the first seeds, from 1. Real flaky tests fail most under
+// frequent switches, with a stall at lines that seldom run, so those come first. Some need
+// the whole process to stop, and some need one goroutine to run on undisturbed.
 var opening = []schedule{
-	{"pct", "100", "often"},
-	{"uniform", "", "often"},
-	{"pct", "1000", "sometimes"},
-	{"pct", "100", "never"},
-	{"pct", "10", "often"},
-	{"uniform", "", "rarely"},
-	{"pct", "1000", "often"},
-	{"pct", "10", "sometimes"},
+	{"pct", "100", "often", "by-line"},
+	{"uniform", "", "sometimes", "together"},
+	{"uniform", "", "often", "by-line"},
+	{"pct", "100", "never", "evenly"},
+	{"pct", "1000", "often", "by-line"},
+	{"uniform", "", "rarely", "by-line"},
+	{"pct", "10", "often", "together"},
+	{"pct", "10", "sometimes", "by-line"},
 }
 
 // openingSeeds go round the opening three times, since even the right kind of schedule
@@ -34,7 +34,7 @@ func open(c *kernel.Config) {
 		return
 	}
 	s := opening[(c.Seed-1)%uint64(len(opening))]
-	settings := map[string]string{"scheduler": s.scheduler, "switching": s.switching}
+	settings := map[string]string{"scheduler": s.scheduler, "switching": s.switching, "scheduler.stalls": s.stalls}
 	if s.dropPeriod != "" {
 		settings["scheduler.drop-period"] = s.dropPeriod
 	}

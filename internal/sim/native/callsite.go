@@ -41,6 +41,8 @@ type line struct {
 	// event of run number run. See orderOfMap.
 	ranges, event, run uint64
 	hash               uint64
+	// passages counts the switch points that run number passedIn has passed on it. See slowness.
+	passages, passedIn uint64
 }
 
 var (

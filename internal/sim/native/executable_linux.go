@@ -115,5 +115,5 @@ func (c tracedCall) newSite() *tracedSite {
 		place.Operation += " on a file in " + c.dir
 	}
 	placesByName[fmt.Sprint(c)] = place
-	return &tracedSite{callSite{point: kernel.SwitchPoint{Position: op.name, Function: name}}, place}
+	return &tracedSite{callSite{line: new(line), point: kernel.SwitchPoint{Position: op.name, Function: name}}, place}
 }

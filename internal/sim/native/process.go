@@ -33,7 +33,7 @@ type process struct {
 	// lastReading is the last value that the process read from its monotonic clock. See
 	// readClock.
 	lastReading time.Duration
-	// briefWaits counts a run of waits under a microsecond, the last at briefWaitAt.
+	// briefWaits counts the waits that lengthen goes by, the last at briefWaitAt.
 	briefWaits  int
 	briefWaitAt time.Duration
 

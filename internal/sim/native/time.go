@@ -45,17 +45,27 @@ func (p *process) readClock() {
 	p.lastReading = p.clock.Monotonic()
 }
 
-// freeBriefWaits is how many waits of under a microsecond a process may make in quick
-// succession before they are lengthened.
+// freeBriefWaits is how many brief waits a process may make before they are lengthened.
 const freeBriefWaits = 1 << 12
 
-// lengthen rounds a wait up to whole microseconds, so that a loop which waits for a
-// nanosecond does not need a million events for each millisecond. It does so for all the
-// waits of an explored test, so that timers that were meant for the same instant still
-// meet, despite the readings between them. For another process it does so only in such a loop.
+// timerSlack is how late Linux lets a sleeping thread wake, by default.
+const timerSlack = 50 * time.Microsecond
+
+// lengthen keeps a loop of brief waits from needing millions of events for each second. A
+// process that spins on waits of under a microsecond has them rounded up to that.
+//
+// An explored test has every wait rounded up to whole microseconds, so that timers that were
+// meant for the same instant still meet, despite the readings between them. Once it has
+// made many that are shorter than timerSlack, they take that long.
 func (p *process) lengthen(wait time.Duration) time.Duration {
 	if wait <= 0 || wait >= farFuture || p.watcher == nil && !p.spinsOn(wait) {
 		return wait
+	}
+	if p.watcher != nil && wait < timerSlack {
+		p.briefWaits++
+		if p.briefWaits > freeBriefWaits {
+			return timerSlack
+		}
 	}
 	return (wait + time.Microsecond - 1).Truncate(time.Microsecond)
 }
