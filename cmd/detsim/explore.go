@@ -53,7 +53,7 @@ func runExplore(args []string) error {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	// What this cannot list, go test will explain.
-	listed, _ := golist.Run(o.goList(ctx, append([]string{"-e", "-test", "-json=ImportPath,Name,Deps"}, o.packages...)...))
+	listed, _ := golist.Run(o.goList(ctx, append([]string{"-e", "-find", "-json=ImportPath,TestGoFiles,XTestGoFiles"}, o.packages...)...))
 	reuse, keep := o.reuseBinaries(listed)
 	defer keep()
 	cmd, err := o.goTest(ctx, listed, reuse)
@@ -138,33 +138,33 @@ func (o *exploreOptions) goList(ctx context.Context, args ...string) *exec.Cmd {
 	return exec.CommandContext(ctx, "go", slices.Concat([]string{"list"}, o.goFlags.Only(goflags.ForList...).Words(), args)...)
 }
 
+// testsImportLibrary asks first for the module, since listing every dependency is slow.
+func (o *exploreOptions) testsImportLibrary(ctx context.Context) bool {
+	if o.goList(ctx, "-m", module.Path).Run() != nil {
+		return false
+	}
+	listed, _ := golist.Run(o.goList(ctx, append([]string{"-e", "-test", "-json=ImportPath,Name,Deps"}, o.packages...)...))
+	return slices.ContainsFunc(listed, func(p golist.Package) bool { return p.IsTestMain() && p.Imports(worker.SimtestPackage) })
+}
+
 // goTest returns the go command that builds and runs the tests, with the simulator in each.
 func (o *exploreOptions) goTest(ctx context.Context, listed []golist.Package, moreFlags []string) (*exec.Cmd, error) {
-	binaries := slices.DeleteFunc(listed, func(p golist.Package) bool { return !p.IsTestMain() })
 	prepare := overlay.PrepareWithoutLibrary
-	if slices.ContainsFunc(binaries, func(p golist.Package) bool { return p.Imports(worker.SimtestPackage) }) {
+	if o.testsImportLibrary(ctx) {
 		prepare = overlay.Prepare // Those tests use the module's own simulator, which must match this command.
 	}
 	build, err := prepare(ctx, slices.Concat(o.goFlags.Words(), o.packages))
 	if err != nil {
 		return nil, err
 	}
-	library, err := o.cachedLibrary(ctx)
-	if err != nil {
-		return nil, err
-	}
-	files, err := lentFiles(library, build.GOROOT)
-	if err != nil {
-		return nil, err
-	}
-	if err := build.AddFiles(files); err != nil {
+	if err := o.lend(ctx, &build); err != nil {
 		return nil, err
 	}
 	// The defaults come first, so that the user's flags win.
 	defaults := []string{"-vet=off", "-timeout=" + cmp.Or(o.Timeout, new(time.Duration)).String()}
 	goFlags := append(goflags.Parse(append(defaults, moreFlags...)), o.goFlags...).Words()
 	// A cached result would lack its line in the summary. The user's -count acts inside each run.
-	cmd := build.Command(ctx, "test", slices.Concat(goFlags, []string{"-count=1"}, o.packages, o.testFlags(len(binaries))))
+	cmd := build.Command(ctx, "test", slices.Concat(goFlags, []string{"-count=1"}, o.packages, o.testFlags(countBinaries(listed))))
 	request, err := json.Marshal(o.Request)
 	cmd.Env = slices.Concat(cmd.Environ(), testbin.BuildEnv(goFlags), []string{existing.RequestVariable + "=" + string(request)})
 	return cmd, err

@@ -81,12 +81,12 @@ func TestExploreRunsTestsThatKnowNothingOfIt(t *testing.T) {
 
 	// Each build takes seconds to link, so the go command can reuse this one.
 	explore := detsim + " explore -C " + dir + " ./... -o " + filepath.Join(t.TempDir(), "p.test") + " -leaks -shrink=20x -greeting=hi "
-	out, status = shell(explore + "-skip 'Bug|Sometimes|Sleeps' -seeds=20")
+	out, status = shell(explore + "-skip 'Bug|Sometimes|SleepsForReal' -seeds=20")
 	assert.Zero(t, status, out)
-	assert.Contains(t, out, "17 passed, 0 failed, 1 skipped, 5 not explored")
+	assert.Contains(t, out, "18 passed, 0 failed, 1 skipped, 5 not explored")
 	for test, why := range map[string]string{
 		"TestCollectsInALoop":       "it runs the garbage collector in a loop",
-		"TestHiddenFile":            "it fails with every seed, but not for real: Assertion",
+		"TestHiddenFile":            "it fails with every seed, but not for real: Assertion.*\n.*may still be a bug.* -seed=1",
 		"TestSkipsOnlyInSimulation": "it passes for real, but skips itself.*no such directory",
 		"TestFinalizer":             "it fails with every seed.*Deadlock.*it runs the garbage collector",
 		"TestGODEBUG":               "it fails with every seed.*it changes GODEBUG",
@@ -110,6 +110,8 @@ func TestExploreRunsTestsThatKnowNothingOfIt(t *testing.T) {
 		"TestBugThenChild":      `Assertion.*lost before the child`,
 		"TestBugThenFalseAlarm": `Assertion.*lost before the alarm`,
 		"TestBugAmongSkips":     `Assertion.*past the skip`,
+		"TestBugOnOneProcessor": `Assertion.*nobody ran meanwhile`,
+		"TestBugNeedsEveryTick": `Assertion.*a tick was lost`,
 		"ExampleBug":            `Assertion.*goodbye`,
 	} {
 		assert.Regexp(t, `(?s)--- FAIL: `+test+` \S+\s+(detsim: a real run[^\n]*\s+)?detsim: failed with \d+ of \d+ seeds?\s+`+want, out)
@@ -135,7 +137,7 @@ func TestExploreRunsTestsThatKnowNothingOfIt(t *testing.T) {
 	assert.Regexp(t, `failed: user/p TestSometimesSpins.*\n +Stuck`, out)
 
 	// The signal comes during a real run, and reaches only the command.
-	out, status = shell(explore + "-seeds=20 -run 'OnlyForReal|BugTable|Sleeps' & until [ -s " + hidden + "/pid ] || ! kill -0 $!; do sleep 0.1; done; kill $!; wait $!")
+	out, status = shell(explore + "-seeds=20 -run 'OnlyForReal|BugTable|SleepsForReal' & until [ -s " + hidden + "/pid ] || ! kill -0 $!; do sleep 0.1; done; kill $!; wait $!")
 	assert.Equal(t, 1, status, out)
 	assert.Regexp(t, `(?s)before the interruption.*replay.*exit status 1.*in the table.*replay.*interrupted: user/p TestSleepsForReal`, out)
 	state, _ := shell("grep State /proc/$(cat " + hidden + "/pid)/status")

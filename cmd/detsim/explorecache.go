@@ -14,42 +14,52 @@ import (
 
 	"github.com/dst/dst/internal/build/goflags"
 	"github.com/dst/dst/internal/build/golist"
+	"github.com/dst/dst/internal/build/overlay"
 	"github.com/dst/dst/internal/build/usercache"
 )
 
-// This file keeps what one explore command has made for the next: the list of the
-// packages to lend, and the test binaries. Losing either only costs time.
+// This file keeps what one explore command has made for the next: the overlay with
+// the lent library, and the test binaries. Losing either only costs time.
 
-// listedLibrary is the answer of findLibrary, and the state of the files that gave it.
-type listedLibrary struct {
-	Packages []golist.Package
-	Stamp    string
+// lentLibrary is an overlay that has the library's packages, and the state of their files.
+type lentLibrary struct {
+	Packages       []golist.Package
+	Stamp, Overlay string
 }
 
-// cachedLibrary is findLibrary, which it calls only if the command or the library has changed.
-func (o *exploreOptions) cachedLibrary(ctx context.Context) ([]golist.Package, error) {
+// lend adds the library to a build. It copies that anew only if it or this command has changed.
+func (o *exploreOptions) lend(ctx context.Context, build *overlay.Build) error {
 	executable, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	dir, err := o.cacheEntry("libraries", goflags.ForList, stamp(executable))
+	dir, err := o.cacheEntry("libraries", goflags.ForList, stamp(executable), build.Overlay)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	file := filepath.Join(dir, "library.json")
-	var listed listedLibrary
-	if text, err := os.ReadFile(file); err == nil && json.Unmarshal(text, &listed) == nil && listed.Stamp == stampOf(listed.Packages) {
-		return listed.Packages, nil
+	var lent lentLibrary
+	if text, err := os.ReadFile(file); err == nil && json.Unmarshal(text, &lent) == nil && lent.Stamp == stampOf(lent.Packages) && overlay.IsWhole(lent.Overlay) {
+		build.Overlay = lent.Overlay
+		return nil
 	}
 	library, err := o.findLibrary(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	text, err := json.Marshal(listedLibrary{library, stampOf(library)})
+	before := stampOf(library)
+	files, err := lentFiles(slices.Clone(library), build.GOROOT)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return library, usercache.Write(file, text)
+	if err := build.AddFiles(files); err != nil {
+		return err
+	}
+	text, err := json.Marshal(lentLibrary{library, before, build.Overlay})
+	if err != nil {
+		return err
+	}
+	return usercache.Write(file, text)
 }
 
 // cacheEntry returns a directory for commands that are run here with the same values of some go flags.
@@ -129,21 +139,20 @@ func copyBinaries(from, to string) {
 // majorVersion matches the end of an import path that the go command leaves out of a binary's name.
 var majorVersion = regexp.MustCompile(`/v([2-9]|[1-9]\d+)$`)
 
-// fitOneDirectory reports whether the packages that "go list -test" has listed have few
-// binaries, with different names. The go command also counts the names of those without tests.
+// fitOneDirectory reports whether the packages have few test binaries, with different
+// names. The go command also counts the names of those without tests.
 func fitOneDirectory(listed []golist.Package) bool {
-	binaries, taken := 0, map[string]bool{}
+	names := map[string]bool{}
 	for _, p := range listed {
-		name := path.Base(majorVersion.ReplaceAllString(p.ImportPath, ""))
-		switch {
-		case p.IsTestMain():
-			binaries++
-		case strings.Contains(p.ImportPath, " ["): // It is a copy that is compiled for a test.
-		case taken[name]:
-			return false
-		default:
-			taken[name] = true
-		}
+		names[path.Base(majorVersion.ReplaceAllString(p.ImportPath, ""))] = true
 	}
-	return 0 < binaries && binaries <= maxKeptBinaries
+	binaries := countBinaries(listed)
+	return len(names) == len(listed) && 0 < binaries && binaries <= maxKeptBinaries
+}
+
+func countBinaries(listed []golist.Package) (binaries int) {
+	for _, p := range listed {
+		binaries += min(1, len(p.TestGoFiles)+len(p.XTestGoFiles))
+	}
+	return binaries
 }

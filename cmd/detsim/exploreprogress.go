@@ -16,6 +16,9 @@ import (
 // eraseLine takes a terminal's cursor back to the start of an empty line.
 const eraseLine = "\r\x1b[K"
 
+// newsDelay is the longest that news waits to be shown.
+const newsDelay = 20 * time.Millisecond
+
 // console shows the tests' news: each failure at once and, on a terminal, a last line
 // that says which test is running.
 type console struct {
@@ -24,8 +27,8 @@ type console struct {
 	width func() int
 
 	mu      sync.Mutex
-	showing bool // the line of progress is on the screen
-	midLine bool // other output has left a line unfinished
+	showing string // the line of progress that is on the screen
+	midLine bool   // other output has left a line unfinished
 }
 
 // Write prints above the line of progress.
@@ -40,21 +43,24 @@ func (c *console) Write(text []byte) (int, error) {
 }
 
 func (c *console) erase() {
-	if c.showing {
+	if c.showing != "" {
 		_, _ = io.WriteString(c.out, eraseLine)
 	}
-	c.showing = false
+	c.showing = ""
 }
 
 // show replaces the line of progress.
 func (c *console) show(line string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if line == c.showing {
+		return
+	}
 	c.erase()
 	if c.width != nil && !c.midLine && line != "" {
 		runes := []rune(line) // A line that wraps cannot be erased.
 		_, _ = io.WriteString(c.out, string(runes[:max(0, min(len(runes), c.width()-1))]))
-		c.showing = true
+		c.showing = line
 	}
 }
 
@@ -64,7 +70,7 @@ func (c *console) follow(file io.Reader) (stop func()) {
 	var follower sync.WaitGroup
 	follower.Go(func() {
 		start, doing, feed := time.Now(), "building", newsFeed{file: bufio.NewReader(file)}
-		for ticks := time.Tick(existing.NewsInterval); ; {
+		for ticks := time.Tick(newsDelay); ; {
 			select {
 			case <-quit:
 				c.show("")

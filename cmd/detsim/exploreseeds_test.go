@@ -67,8 +67,8 @@ func TestNewsIsReadInWholeLines(t *testing.T) {
 }
 
 func TestBinariesWithOneNameAreNotKept(t *testing.T) {
-	for other, want := range map[string]bool{"m/b": true, "m/b/a": false, "n/a/v2": false, "m/a [m/a.test]": true} {
-		listed := []golist.Package{{ImportPath: "m/a"}, {ImportPath: "m/a.test", Name: "main"}, {ImportPath: other}}
+	for other, want := range map[string]bool{"m/b": true, "m/b/a": false, "n/a/v2": false} {
+		listed := []golist.Package{{ImportPath: "m/a", XTestGoFiles: []string{"a_test.go"}}, {ImportPath: other}}
 		assert.Equal(t, want, fitOneDirectory(listed), other)
 	}
 }

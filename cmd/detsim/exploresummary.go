@@ -33,6 +33,9 @@ func summarize(results []existing.Result) string {
 		case r.NotExplored != "":
 			notExplored++
 			fmt.Fprintf(&others, "  not explored: %s %s: %s\n", r.Package, r.Test, r.NotExplored)
+			if r.Replay != "" {
+				fmt.Fprintf(&others, "    that may still be a bug; see it with: %s\n", r.Replay)
+			}
 		case r.Skipped:
 			skipped++
 		default:

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// countingTime is how long a survey goes on after its first failure.
-	countingTime = 3 * time.Second
+	// countingTime is how long a survey goes on after its first failure. By default, one
+	// that has seen both failures and passes stops after countingCPU of processor time.
+	countingTime, countingCPU = 3 * time.Second, 250 * time.Millisecond
 	// enoughSkips keeps a test that always skips from using up its part of -budget.
 	enoughSkips = 1000
 	// By default, a test that has concurrency gets up to extraSeeds more, as far as all
@@ -23,6 +24,7 @@ const (
 // surveyed returns a function that reports whether a survey has run enough seeds.
 func (s simulation) surveyed() func(*sweep.Job) bool {
 	var failedAt time.Time
+	var foundAfter time.Duration
 	return func(j *sweep.Job) bool {
 		sofar := j.Sweep
 		s.Survey.Progress(sofar)
@@ -34,18 +36,23 @@ func (s simulation) surveyed() func(*sweep.Job) bool {
 			return s.Flags.Budget > 0 && sofar.Skipped == sofar.Seeds && sofar.Seeds >= enoughSkips
 		}
 		if failedAt.IsZero() {
-			failedAt = time.Now()
+			failedAt, foundAfter = time.Now(), sofar.CPU
 		}
 		return time.Since(failedAt) > countingTime ||
+			s.seedsByDefault() && sofar.Failed < sofar.Seeds && sofar.CPU > foundAfter+countingCPU ||
 			slices.ContainsFunc(sofar.Causes, func(c *report.Cause) bool { return kernel.EndsProcess(c.Property) })
 	}
+}
+
+func (s simulation) seedsByDefault() bool {
+	return s.Flags.Seeds == 0 && s.Flags.Budget == 0 && !s.Flags.HasSeed
 }
 
 // extend gives more seeds to a cheap test that has concurrency, once it has passed the default
 // number. The time for them is saved on the tests that no seed can change, which stop early.
 func (s simulation) extend(j *sweep.Job) {
-	sofar, byDefault := j.Sweep, s.Flags.Seeds == 0 && s.Flags.Budget == 0 && !s.Flags.HasSeed
-	if !byDefault || sofar.Seeds != s.Seeds || sofar.Plan.Count != s.Seeds || sofar.Skipped == sofar.Seeds || j.Variety.Concurrent == 0 {
+	sofar := j.Sweep
+	if !s.seedsByDefault() || sofar.Seeds != s.Seeds || sofar.Plan.Count != s.Seeds || sofar.Skipped == sofar.Seeds || j.Variety.Concurrent == 0 {
 		return
 	}
 	if affordable := sofar.Seeds * uint64(cheapTime) / uint64(max(sofar.CPU, 1)); affordable > sofar.Seeds {

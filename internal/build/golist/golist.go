@@ -15,6 +15,7 @@ type Package struct {
 	ImportPath, Name, Dir                     string
 	Standard                                  bool
 	GoFiles, IgnoredGoFiles, EmbedFiles, Deps []string
+	TestGoFiles, XTestGoFiles                 []string
 }
 
 // Imports reports whether p depends on a package. It also accepts the copy that is

@@ -45,15 +45,15 @@ func install(tc toolchain) (manifestPath, goroot string, err error) {
 	}
 	dir := filepath.Join(cache, "overlay-"+usercache.Hash(key))
 	manifestPath = filepath.Join(dir, manifestName)
-	if isWhole(manifestPath) {
+	if IsWhole(manifestPath) {
 		return manifestPath, goroot, nil
 	}
 	return manifestPath, goroot, store(tc, dir, goroot)
 }
 
-// isWhole reports whether an overlay has all of its files. Tools that clean a cache
+// IsWhole reports whether an overlay has all of its files. Tools that clean a cache
 // delete them one by one, and a power loss may leave one empty.
-func isWhole(manifestPath string) bool {
+func IsWhole(manifestPath string) bool {
 	m, err := readManifest(manifestPath)
 	for _, stored := range m.Replace {
 		if !hasContent(stored) {

@@ -17,6 +17,8 @@ const (
 	// A test fails under every schedule only if it also fails with calmSeeds more. Once
 	// calmTime has passed, fewestCalmSeeds will do.
 	calmSeeds, fewestCalmSeeds, calmTime = 50, 6, 20 * time.Second
+	// A test passes for real only if it does so realRuns times, or for realTime.
+	realRuns, realTime = 20, 3 * time.Second
 	// hangTime bounds the real run of a test that hangs under every seed. It most likely
 	// does so for real too, and go test's timeout would be a long wait.
 	hangTime = 20 * time.Second
@@ -87,10 +89,8 @@ func (j *judge) excuse(s *report.Sweep, reruns spec.Reruns) *transcript {
 	if j.Timeout == nil && hangs(first) {
 		timeout = hangTime
 	}
-	timeout = j.realTimeout(timeout)
-	actual := j.runForReal(j.name, testbin.Narrow(j.Run, j.name), timeout)
+	actual := j.repeatForReal(j.realTimeout(timeout))
 	if actual.root.outcome == failed {
-		j.t.Logf("detsim: a real run of this test alone did not pass either, with a timeout of %v", timeout.Round(time.Millisecond))
 		return nil
 	}
 	start := time.Now()
@@ -101,8 +101,30 @@ func (j *judge) excuse(s *report.Sweep, reruns spec.Reruns) *transcript {
 		return nil
 	}
 	j.result.NotExplored = "it fails with every seed, but not for real: " + difference(first)
+	j.result.Replay = first.Example.Replay
 	s.Causes, s.Failed, s.Skipped = nil, 0, s.Seeds
 	return actual
+}
+
+// repeatForReal returns the last of some real runs, which end at the first to fail. A bug
+// that every seed finds may show for real only now and then. Every other run has one
+// processor, on which goroutines take turns as they do in a simulation.
+func (j *judge) repeatForReal(timeout time.Duration) *transcript {
+	until := time.Now().Add(min(realTime, cmp.Or(timeout/10, realTime)))
+	for n := 1; ; n++ {
+		var variables []string
+		if n%2 == 0 {
+			variables = []string{"GOMAXPROCS=1"}
+		}
+		actual := j.runForReal(j.name, testbin.Narrow(j.Run, j.name), timeout, variables...)
+		if actual.root.outcome == failed {
+			conditions := append(variables, "a timeout of "+timeout.Round(time.Millisecond).String())
+			j.t.Logf("detsim: a real run of this test alone did not pass either, at try %d, with %s", n, strings.Join(conditions, " and "))
+		}
+		if actual.root.outcome != passed || n == realRuns || time.Now().After(until) {
+			return actual
+		}
+	}
 }
 
 // firstLine is that of a cause's message.

@@ -7,8 +7,8 @@ import (
 	"github.com/dst/dst/internal/explain/report"
 )
 
-// NewsInterval is how often a test says how far it has come.
-const NewsInterval = 200 * time.Millisecond
+// newsInterval is how often a test says how far it has come.
+const newsInterval = 200 * time.Millisecond
 
 // News is what a test tells the command while it runs. It cannot print that, since the go
 // command holds back a package's output.
@@ -39,7 +39,7 @@ func (r *reporter) progress(s *report.Sweep) {
 			}
 		}
 	}
-	if time.Since(r.sentAt) >= NewsInterval {
+	if time.Since(r.sentAt) >= newsInterval {
 		r.send("")
 	}
 }

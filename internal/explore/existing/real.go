@@ -17,7 +17,7 @@ const killGrace = 10 * time.Second
 
 // runForReal runs what pattern selects of a test as go test would: in a new process
 // of this binary, which simulates nothing without a request.
-func (e *explorer) runForReal(test, pattern string, timeout time.Duration) *transcript {
+func (e *explorer) runForReal(test, pattern string, timeout time.Duration, variables ...string) *transcript {
 	ctx := e.ctx
 	if timeout > 0 {
 		var cancel func()
@@ -27,7 +27,7 @@ func (e *explorer) runForReal(test, pattern string, timeout time.Duration) *tran
 	args := []string{"-test.v=test2json", "-test.paniconexit0", "-test.gocoverdir=" + testbin.Flag("gocoverdir")}
 	cmd := exec.CommandContext(ctx, testbin.Executable, append(args, e.arguments(pattern, timeout)...)...)
 	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = testbin.Dir, monitor.OwnProcessGroup(), killGrace
-	cmd.Env = slices.DeleteFunc(slices.Clone(testbin.Environ), func(pair string) bool { return strings.HasPrefix(pair, RequestVariable+"=") })
+	cmd.Env = slices.DeleteFunc(slices.Concat(testbin.Environ, variables), func(pair string) bool { return strings.HasPrefix(pair, RequestVariable+"=") })
 	cmd.Cancel = func() error {
 		monitor.KillGroup(cmd.Process)
 		return nil

@@ -59,8 +59,9 @@ type Result struct {
 	FailedOtherwise string
 	// Skipped says that the test skipped itself.
 	Skipped bool
-	// NotExplored is the reason, if it passed only for real.
-	NotExplored string
+	// NotExplored is the reason, if it passed only for real. If its seeds failed, Replay
+	// runs the first of them.
+	NotExplored, Replay string
 	// Interrupted says that it was stopped before its seeds had run.
 	Interrupted bool
 }

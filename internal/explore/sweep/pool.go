@@ -58,6 +58,8 @@ type task struct {
 	example report.Example
 	cores   int
 	leads   shrink.Leads
+	// untilFailure ends the batch at one, so that a job's first is heard of at once.
+	untilFailure bool
 }
 
 // Run returns when the seeds or the time are used up, or ctx ends. The jobs hold
@@ -169,7 +171,7 @@ func (p *Pool) choose(current *Job) task {
 	if best == nil {
 		return task{}
 	}
-	return task{job: best, batch: best.take(p.Workers)}
+	return task{job: best, batch: best.take(p.Workers), untilFailure: p.StopAtFailure || best.Sweep.Failed == 0}
 }
 
 // coresToShrink shares the workers among the causes that are still to be explained,
@@ -195,7 +197,7 @@ func (p *Pool) runBatch(ctx context.Context, s *slot, t task) error {
 	err := s.serve(ctx, j)
 	start := time.Now()
 	if err == nil {
-		reply, err = s.worker.Ask(ctx, worker.Request{Batch: &worker.Batch{Seeds: t.batch, StopAtFailure: p.StopAtFailure, Verbose: p.Log != nil}})
+		reply, err = s.worker.Ask(ctx, worker.Request{Batch: &worker.Batch{Seeds: t.batch, StopAtFailure: t.untilFailure, Verbose: p.Log != nil}})
 	}
 	took := time.Since(start)
 	if err != nil || reply.Spent {
