@@ -58,6 +58,6 @@ func (t *Test) followSeek() {
 	case i < 0:
 		t.TB.Fatalf("detsim: -seek names %q, but the known causes of %s are: %s", name, t.TB.Name(), strings.Join(names, ", "))
 	default:
-		t.Seek = names[i]
+		t.Seek, t.KeepGoing = names[i], false // Only one cause is wanted.
 	}
 }
