@@ -93,6 +93,12 @@ func Without(name Class) simtest.Option {
 	return disable(classes[i].own)
 }
 
+// WithoutEachCall skips the subtests "each-call". They repeat a workload for each of its
+// disk calls, which takes long if the adapter does much work of its own in every write.
+func WithoutEachCall() simtest.Option { return simtest.Set(eachCallOmission, "true") }
+
+const eachCallOmission = "without-each-call"
+
 // omission names the setting that leaves out a class which has no fault to itself.
 func (c *class) omission() string { return "without-" + string(c.name) }
 
@@ -113,15 +119,15 @@ func (c *class) options() []simtest.Option {
 }
 
 // skipIfLeftOut asks for the settings of all classes, since one that no run uses fails a test.
-func (c *class) skipIfLeftOut(t *simtest.T) {
+func (c *class) skipIfLeftOut(t *simtest.T, short bool) {
 	leftOut := len(c.own) > 0 && len(c.enabled(t, allKinds...)) == 0
 	for _, other := range classes {
 		if other.mixes && t.Setting(other.omission()) == "true" && other == c {
 			leftOut = true
 		}
 	}
-	if leftOut {
-		t.Skip("storetest: the test leaves this class out")
+	if t.Setting(eachCallOmission) == "true" && short || leftOut {
+		t.Skip("storetest: the test leaves this out")
 	}
 }
 

@@ -66,8 +66,8 @@ func workloadOf(t *simtest.T) int { return int((t.Seed() - 1) % uint64(shortWork
 
 // short runs a short workload, with a fault at the given point.
 func (c *class) short(t *simtest.T, open opener, point int) *run {
-	r := c.start(t, open)
-	r.short, r.reaction = true, reactions[workloadOf(t)]
+	r := c.start(t, open, true)
+	r.reaction = reactions[workloadOf(t)]
 	passed := 0
 	isChosen := func() bool {
 		if r.calm || r.created == (c.name == Creation) {

@@ -15,7 +15,7 @@ const hostile = 10 * time.Second
 // random returns the simulation of the subtest "random".
 func (c *class) random(open opener) func(*simtest.T) {
 	return func(t *simtest.T) {
-		r := c.start(t, open)
+		r := c.start(t, open, false)
 		r.reaction = simtest.Pick(t, "on-error", reactions[:]...)
 		failing := &diskErrors{run: r, rand: t.Rand("disk errors")}
 		last := &lastCrashes{run: r}

@@ -61,9 +61,9 @@ type run struct {
 }
 
 // start adds the engine's host, which boots once the caller waits.
-func (c *class) start(t *simtest.T, open opener) *run {
-	c.skipIfLeftOut(t)
-	r := &run{t: t, class: c, open: open, betweenOps: func() {}}
+func (c *class) start(t *simtest.T, open opener, short bool) *run {
+	c.skipIfLeftOut(t, short)
+	r := &run{t: t, class: c, open: open, short: short, betweenOps: func() {}}
 	r.faults = slices.DeleteFunc(slices.Clone(allKinds), t.Disabled)
 	r.model = model{past: &r.past, byName: map[string]*cell{}, syncs: syncs{usual: map[promise][]string{}}}
 	r.host = t.Process("store", r.main, simtest.Files(dataDir, fstest.MapFS{".": {Mode: fs.ModeDir | 0o755}}))

@@ -238,6 +238,7 @@ func TestAClassCanBeLeftOut(t *testing.T) {
 		require.Zero(t, found.Counts["storetest/point"]+found.Counts["kill"], subtest)
 		requirePass(t, found)
 	}
+	requirePass(t, search(t, "power-loss/each-call", kvWith("never-syncs"), WithoutEachCall()))
 	requirePass(t, search(t, "together/random", kvWith("never-syncs"), append(without, Without(FailedSyncs))...))
 }
 
