@@ -1,17 +1,14 @@
 // Package bbolt checks go.etcd.io/bbolt, unmodified, with storetest. Each of the kit's writes
-// is one transaction, which also makes random calls of bbolt's whole API and holds them to a
-// model. README.md lists what that has found.
+// also makes random calls of bbolt's whole API, and holds them to a model.
 package bbolt
 
 import (
-	"errors"
 	"log"
-	"os"
-	"path"
+	"strings"
+	"syscall"
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/workloads/storetest"
@@ -20,107 +17,106 @@ import (
 func TestMain(m *testing.M) { simtest.Main(m) }
 
 func TestDatabase(t *testing.T) {
-	var h *history // of the present run, over all its boots
+	var d *database // of the present run
 	// bbolt documents that it cannot open a file whose making was cut short.
-	options := append(known(), storetest.Without(storetest.Creation), simtest.Seeds(10))
+	options := append(known, storetest.Without(storetest.Creation), storetest.WithoutEachCall(), simtest.Seeds(10))
 	storetest.CheckKV(t, func(t *simtest.T, dir string) (storetest.KV, error) {
-		if h == nil || h.t != t {
-			h = &history{settings: draw(t), versions: []*version{{root: newModel()}}}
+		if d == nil || d.t != t {
+			d = &database{t: t, versions: []*version{{root: newBucket()}}, maxSize: simtest.Pick(t, "max-size", 0, 0, 0, 150_000, 600_000)}
 		}
-		return h.open(dir + "/db")
+		return storetest.KV{
+			Engine: storetest.Engine{Durable: true, Close: d.close, Maintain: []func() error{d.readers}},
+			Put:    d.writers, Get: d.get, Scan: d.scan,
+			Delete: func(key []byte) error { return d.writers(key, nil) },
+		}, d.open(dir + "/db")
 	}, options...)
 }
 
-func (h *history) open(file string) (storetest.KV, error) {
-	s := &session{history: h, options: h.configurations[h.openings%len(h.configurations)]}
-	h.openings++
-	if err := s.prepare(file); err != nil {
-		return storetest.KV{}, err
+// configure draws the options. In some runs every second opening has others.
+func (d *database) configure() {
+	t, prefix := d.t, ""
+	if d.openings%2 == 1 && t.Bool("reconfigured") {
+		prefix = "then."
 	}
-	if h.unsynced {
-		log.Print(followsUnsynced)
+	d.options = bolt.Options{
+		PageSize:        simtest.Pick(t, prefix+"page-size", 0, 1024, 1024, 16384),
+		FreelistType:    simtest.Pick(t, prefix+"freelist", bolt.FreelistArrayType, bolt.FreelistMapType),
+		NoFreelistSync:  t.Bool(prefix + "no-freelist-sync"),
+		NoGrowSync:      t.Bool(prefix + "no-grow-sync"),
+		InitialMmapSize: simtest.Pick(t, prefix+"initial-mmap", 0, 0, 1<<20, 32<<20),
+		PreLoadFreelist: t.Bool(prefix + "preload-freelist"),
+		Mlock:           t.Bool(prefix + "mlock"),
+		NoStatistics:    t.Bool(prefix + "no-statistics"),
+		NoSync:          t.Setting("no-sync") != "", // which promises no durability, so no seed draws it
 	}
-	found, err := s.inspect("the file as it was found", file, h.committed)
-	if err != nil {
-		return storetest.KV{}, err
+}
+
+func (d *database) open(file string) error {
+	d.configure()
+	d.openings, d.largestMap = d.openings+1, max(d.largestMap, d.options.InitialMmapSize)
+	if d.openings > 1 {
+		if err := d.recover(file); err != nil {
+			return err
+		}
 	}
-	if h.unsynced {
-		log.Print("the file is intact")
-	}
-	h.unsynced = found.number > h.committed
-	err = s.withRoom(func() (err error) {
-		s.options.MaxSize = h.maxSize
-		s.db, err = bolt.Open(file, 0o600, &s.options)
+	err := d.withRoom(func() (err error) {
+		d.options.MaxSize = d.maxSize
+		d.DB, err = bolt.Open(file, 0o600, &d.options)
 		return err
 	})
 	if err != nil {
-		return storetest.KV{}, err
+		return err
 	}
-	s.db.AllocSize, s.db.StrictMode, s.db.MaxBatchSize = h.allocSize, h.strict, h.writers
-	return storetest.KV{
-		Engine: storetest.Engine{Durable: true, Close: s.close, Maintain: []func() error{s.readers}},
-		Put:    s.store,
-		Delete: func(key []byte) error { return s.store(key, nil) },
-		Get: func(key []byte) ([]byte, error) {
-			values, err := s.stored()
-			if value, ok := values[string(key)]; ok {
-				return []byte(value), err
-			}
-			return nil, err
-		},
-		Scan: func(visit func(key, value []byte)) error {
-			values, err := s.stored()
-			for key, value := range values {
-				visit([]byte(key), []byte(value))
-			}
-			return err
-		},
-	}, nil
-}
-
-// stored returns what storetest has put, from a model that the database has just been compared with.
-func (s *session) stored() (values map[string]string, err error) {
-	floor := s.committed
-	err = s.db.View(func(tx *bolt.Tx) error {
-		values = s.verify("a reader", tx, s.identify(tx, floor)).stored()
-		return nil
-	})
-	return values, err
-}
-
-// prepare makes the file if need be. bbolt does not sync its directory.
-func (s *session) prepare(file string) error {
-	if s.openings == 1 {
-		db, err := bolt.Open(file, 0o600, &bolt.Options{PageSize: s.options.PageSize})
-		if err != nil {
-			return err
-		}
-		return errors.Join(db.Close(), fsync(path.Dir(file)))
-	}
-	if s.syncFirst {
-		return fsync(file)
+	d.AllocSize, d.MaxBatchSize = simtest.Pick(d.t, "alloc-size", 16<<20, 64<<10), simtest.Pick(d.t, "writers", 1, 1, 3)
+	d.StrictMode = simtest.Pick(d.t, "strict", false, false, false, true)
+	if d.openings == 1 {
+		syscall.Sync() // bbolt does not sync the file's directory.
 	}
 	return nil
 }
 
-func fsync(name string) error {
-	f, err := os.Open(name)
-	if err != nil {
-		return err
+// recover checks the file as the last session has left it.
+func (d *database) recover(file string) error {
+	if d.t.Bool("sync-first") {
+		syscall.Sync()
 	}
-	return errors.Join(f.Sync(), f.Close())
+	if d.unsynced {
+		log.Print(followsUnsynced)
+	}
+	found, err := d.inspect("the file as it was found", file, d.committed)
+	log.Print("the file has been inspected")
+	d.unsynced = found > d.committed || d.unsynced && err != nil
+	return err
 }
 
-// close closes the database under the feet of a writer and a reader.
-func (s *session) close() error {
-	unlessClosed := func(err error) error {
-		if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
-			return nil
-		}
-		return err
-	}
-	return together(
-		func() error { return unlessClosed(s.write("last writer", nil, nil)) },
-		func() error { return unlessClosed(s.read("last reader")) },
-		s.db.Close)
+// These lines of the log show the mechanisms of the known bugs.
+const (
+	followsUnsynced = "the last session built on a commit that had not returned, and committed nothing"
+	sawFailed       = "a transaction sees one whose commit has failed"
+)
+
+// known names the bugs that README.md describes.
+var known = []simtest.Option{
+	simtest.Known("move-into-itself", func(f *simtest.Failure) bool { return f.Is("Results") && f.Says("moved into itself") }),
+	simtest.Known("move-drops-changes", func(f *simtest.Failure) bool {
+		return f.Is("Results", "Contents", "Consistency") && f.Says("after use: true")
+	}),
+	simtest.Known("prev-stops-early", func(f *simtest.Failure) bool { return f.Is("Results") && f.Says(`(?s)^Prev's key is "",.*Delete`) }),
+	simtest.Known("max-size-exceeded", func(f *simtest.Failure) bool { return f.Is("Size Limit") && f.Says("InitialMmapSize was larger: true") }),
+	simtest.Known("compact-outlives-source", func(f *simtest.Failure) bool {
+		inLastCommit := strings.Contains(f.Stack, "bbolt.Compact") && strings.Contains(f.Stack, "(*Tx).Commit")
+		return f.Is("Panic") && inLastCommit || f.Is("Contents") && f.Says("^a compacted copy does not see")
+	}),
+	simtest.Known("unsynced-meta", func(f *simtest.Failure) bool {
+		// The tree is damaged as it is found, so any check of it can fail, or panic.
+		inspecting := strings.HasSuffix(strings.Join(f.Output("store"), "\n"), followsUnsynced)
+		onlyCached := f.Count("kill") > 0 && f.Setting("sync-first") == "false" || f.Count("disk/sync-error") > 0
+		return f.Is("Contents", "Consistency", "Durability", "Panic") && inspecting && onlyCached
+	}),
+	simtest.Known("failed-sync", func(f *simtest.Failure) bool {
+		ofReader := f.Is("Contents", "Consistency") && f.Says("^a (long reader|copy) ") || f.Is("Panic") && strings.Contains(f.Stack, "(*database).read")
+		return ofReader && f.AnyBoot(func(b simtest.Boot) bool {
+			return b.Running && b.Met("disk/sync-error", "disk/short-write") && b.Logged(sawFailed)
+		})
+	}),
 }

@@ -1,7 +1,7 @@
 package bbolt
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -10,271 +10,183 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/dst/dst/detsim/simtest"
 )
 
-// A call does one thing to a bucket and to its model, and compares the results.
-type call struct {
-	name   string
-	weight int
-	do     func(c *caller, at place) error
-}
-
-var calls = []call{
-	{"put", 6, (*caller).put},
-	{"fill", 2, (*caller).fill},
-	{"delete", 2, (*caller).delete},
-	{"delete-range", 2, (*caller).deleteRange},
-	{"walk", 2, (*caller).walk},
-	{"sequence", 1, (*caller).sequence},
-	{"create-bucket", 2, (*caller).createBucket},
-	{"delete-bucket", 1, (*caller).deleteBucket},
-	{"move-bucket", 1, (*caller).moveBucket},
-}
-
-// caller makes one call of a transaction.
+// caller makes one call of a transaction on a bucket, and holds it to the bucket's model.
 type caller struct {
-	*settings
+	*database
 	*version
-	tx   *bolt.Tx
-	rand *rand.Rand
-}
-
-// place is a bucket, with its model.
-type place struct {
-	*model
+	*node
 	bucket *bolt.Bucket
 	path   string
+	rand   *rand.Rand
 }
 
-func (c *caller) call() error {
-	at, chosen := c.pickPlace(), c.mix[c.rand.IntN(len(c.mix))]
-	if at.path == "" && !strings.HasSuffix(chosen.name, "-bucket") { // the root holds only buckets
-		return c.createBucket(at)
-	}
-	if at.path != "" {
-		at.bucket.FillPercent = c.fillPercent
-	}
-	return chosen.do(c, at)
+// Each run leaves some calls out, so that no one bug hides the others.
+var calls = map[string]func(caller){
+	"put": caller.put, "delete": caller.delete, "delete-range": caller.deleteRange, "walk": caller.walk, "sequence": caller.count,
+	"create-bucket": caller.createBucket, "delete-bucket": caller.deleteBucket, "move-bucket": caller.moveBucket,
 }
 
-func (c *caller) pickPlace() place {
-	at := place{c.root, c.tx.Cursor().Bucket(), ""}
+func (d *database) makeCalls(v *version) {
+	names := append(slices.Sorted(maps.Keys(calls)), "put", "put", "put", "put", "delete-range", "delete-range", "walk", "walk", "create-bucket")
+	for range 1 + d.t.Rand("calls").IntN(8) {
+		c := caller{database: d, version: v, rand: rand.New(rand.NewPCG(d.t.Rand("calls").Uint64(), 0))}
+		if name := names[c.rand.IntN(len(names))]; d.t.Op("call") && (name == "put" || d.t.Bool(name)) {
+			c = c.somewhere()
+			if c.path == "" && !strings.HasSuffix(name, "-bucket") {
+				name = "create-bucket" // The root holds only buckets.
+			}
+			calls[name](c)
+		}
+	}
+}
+
+// somewhere returns a caller for a random bucket.
+func (c caller) somewhere() caller {
+	c.node, c.bucket, c.path = c.root, c.tx.Cursor().Bucket(), ""
 	for odds := 8; c.rand.IntN(odds) > 0; odds = 2 {
-		names := slices.DeleteFunc(slices.Sorted(maps.Keys(at.buckets)), func(name string) bool { return name == stamp })
-		if len(names) == 0 {
-			break
+		if names := slices.DeleteFunc(c.keys(), func(key string) bool { return key == stamp || c.children[key].children == nil }); len(names) > 0 {
+			name := names[c.rand.IntN(len(names))]
+			c.node, c.bucket, c.path = c.children[name], c.bucket.Bucket([]byte(name)), fmt.Sprintf("%s/%.3s", c.path, name)
+			expect(c, "a bucket's presence", c.bucket != nil, true)
+			c.used, c.bucket.FillPercent = true, simtest.Pick(c.t, "fill-percent", bolt.DefaultFillPercent, 0.1, 1)
 		}
-		name := names[c.rand.IntN(len(names))]
-		child := at.bucket.Bucket([]byte(name))
-		if child == nil {
-			c.t.Violate("Contents", fmt.Errorf("a writer has lost the bucket %q\n%v", at.path+"/"+name, c.version))
-		}
-		at = place{at.buckets[name], child, fmt.Sprintf("%s/%.3s", at.path, name)}
-		at.used = true
 	}
-	return at
+	return c
 }
 
-func (c *caller) note(format string, args ...any) {
-	c.calls = append(c.calls, fmt.Sprintf(format, args...))
+func (c caller) key(n int) string {
+	return fmt.Sprintf("%03d", n%simtest.Pick(c.t, "bucket-keys", 10, 60, 300)) + strings.Repeat(".", simtest.Pick(c.t, "key-padding", 0, 0, 100, 600))
 }
 
-func (c *caller) key(n int) string { return fmt.Sprintf("%03d", n) + strings.Repeat(".", c.keyPadding) }
+// name mostly keeps the names of buckets apart from the keys of values.
+func (c caller) name() string { return []string{"a", "b", "c", c.key(c.rand.Int())}[c.rand.IntN(4)] }
 
-func (c *caller) pickKey() string { return c.key(c.rand.IntN(c.keys)) }
-
-// pickName mostly keeps the names of buckets apart from the keys of values.
-func (c *caller) pickName() string {
-	if c.rand.IntN(4) == 0 {
-		return c.pickKey()
+func expect[T comparable](c caller, what string, got, want T) {
+	if got != want {
+		c.fail("Results", c.version, "%s is %.40q, not %.40q", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
-	return string(rune('a' + c.rand.IntN(3)))
 }
 
-func expect(got, want error) error {
-	if !errors.Is(got, want) {
-		return fmt.Errorf("it gave the error [%v], not [%v]", got, want) //nolint:errorlint // either may be nil
+// settle checks the error of a call. If none is due, the key gets the next node, or is deleted for nil.
+func (c caller) settle(call, key string, got, want error, next *node) {
+	c.calls = append(c.calls, fmt.Sprintf("%s.%s(%.3s)", c.path, call, key))
+	expect(c, "the error of "+call, got, want)
+	if want == nil && next == nil {
+		delete(c.children, key)
+	} else if want == nil {
+		c.children[key] = next
 	}
-	return nil
 }
 
-// refusal is the error that a call on a value meets if the key is a bucket's.
-func (m *model) refusal(key string) error {
-	if m.buckets[key] != nil {
-		return bolterrors.ErrIncompatibleValue
+var incompatible = bolterrors.ErrIncompatibleValue
+
+// errorFor picks the error that a call should return, by what the key is now.
+func (n *node) errorFor(key string, ifAbsent, ifValue, ifBucket error) error {
+	if n.children[key] == nil {
+		return ifAbsent
+	} else if n.children[key].children == nil {
+		return ifValue
 	}
-	return nil
+	return ifBucket
 }
 
-func (c *caller) store(at place, key string) error {
-	size := c.rand.IntN(c.valueSize) >> c.rand.IntN(6)
-	word := fmt.Sprintf("%08x", c.rand.Uint32())
-	value := strings.Repeat(word, size/len(word)+1)[:size]
-	if at.refusal(key) == nil {
-		at.values[key] = value
+func (c caller) put() {
+	first := c.rand.IntN(300)
+	for n := range 1 + c.rand.IntN(40)>>(2*c.rand.IntN(4)) {
+		key, size := c.key(first+n), c.rand.IntN(simtest.Pick(c.t, "bucket-value-size", 20, 400, 400, 4000, 20_000))>>c.rand.IntN(6)
+		old, got := c.children[key], c.bucket.Get([]byte(key))
+		expect(c, "whether Get finds a value", got != nil, old != nil && old.children == nil)
+		expect(c, "Get's value", string(got), cmp.Or(old, &node{}).value)
+		value := strings.Repeat(fmt.Sprintf("%08x", c.rand.Uint32()), size/8+1)[:size]
+		c.settle("Put", key, c.bucket.Put([]byte(key), []byte(value)), c.errorFor(key, nil, nil, incompatible), &node{value: value})
 	}
-	return expect(at.bucket.Put([]byte(key), []byte(value)), at.refusal(key))
 }
 
-func (c *caller) put(at place) error {
-	key := c.pickKey()
-	c.note("%s.Put(%.3s)", at.path, key)
-	if want, ok := at.values[key]; ok != (at.bucket.Get([]byte(key)) != nil) || string(at.bucket.Get([]byte(key))) != want {
-		return errors.New("Get did not return the value that was there")
-	}
-	return c.store(at, key)
-}
-
-func (c *caller) fill(at place) (err error) {
-	first := c.rand.IntN(c.keys)
-	last := min(first+c.rand.IntN(40), c.keys-1)
-	c.note("%s.Put(%03d to %03d)", at.path, first, last)
-	for n := first; n <= last && err == nil; n++ {
-		err = c.store(at, c.key(n))
-	}
-	return err
-}
-
-func (c *caller) delete(at place) error {
-	key := c.pickKey()
-	c.note("%s.Delete(%.3s)", at.path, key)
-	delete(at.values, key)
-	return expect(at.bucket.Delete([]byte(key)), at.refusal(key))
+func (c caller) delete() {
+	key := c.key(c.rand.Int())
+	c.settle("Delete", key, c.bucket.Delete([]byte(key)), c.errorFor(key, nil, nil, incompatible), nil)
 }
 
 // deleteRange moves the cursor again after each deletion, as bbolt's docs require.
-func (c *caller) deleteRange(at place) error {
-	keys := at.keys()
+func (c caller) deleteRange() {
+	keys, cursor := c.keys(), c.bucket.Cursor()
 	keys = keys[c.rand.IntN(2)*c.rand.IntN(len(keys)+1):]
-	keys = keys[:min(len(keys), 1<<c.rand.IntN(8))]
-	c.note("%s.Cursor.Delete(%d keys from %.3s)", at.path, len(keys), keys[:min(len(keys), 1)])
-	cursor := at.bucket.Cursor()
-	for _, key := range keys {
-		if found, _ := cursor.Seek([]byte(key)); string(found) != key {
-			return fmt.Errorf("Seek gave %.3q, not %.3q", found, key)
-		}
-		delete(at.values, key)
-		if err := expect(cursor.Delete(), at.refusal(key)); err != nil {
-			return err
-		}
+	for _, key := range keys[:min(len(keys), 1<<c.rand.IntN(8))] {
+		found, _ := cursor.Seek([]byte(key))
+		expect(c, "Seek's key", string(found), key)
+		c.settle("Cursor.Delete", key, cursor.Delete(), c.errorFor(key, nil, nil, incompatible), nil)
 	}
-	return nil
 }
 
 // walk moves a cursor mostly one way, until it leaves the bucket.
-func (c *caller) walk(at place) error {
-	keys, cursor, sought := at.keys(), at.bucket.Cursor(), c.pickKey()
+func (c caller) walk() {
+	keys, cursor, sought := c.keys(), c.bucket.Cursor(), c.key(c.rand.Int())
 	i, move, name := 0, cursor.First, "First"
 	switch choice := c.rand.IntN(3); {
 	case choice == 0:
 		i, _ = slices.BinarySearch(keys, sought)
 		move, name = func() ([]byte, []byte) { return cursor.Seek([]byte(sought)) }, "Seek"
-	case choice == 1 && (len(keys) > 0 || c.lastOfEmpty):
+	case choice == 1 && (len(keys) > 0 || c.t.Setting("last-of-empty") != ""): // which can spin for ever
 		i, move, name = len(keys)-1, cursor.Last, "Last"
 	}
-	c.note("%s.Cursor.%s, and on", at.path, name)
-	for forward := c.rand.IntN(2) == 0; ; {
-		var want string
-		if 0 <= i && i < len(keys) {
-			want = keys[i]
-		}
-		if key, value := move(); string(key) != want || string(value) != at.values[want] {
-			return fmt.Errorf("Cursor.%s gave the key %.3q, not %.3q", name, key, want)
-		}
-		if want == "" {
-			return nil
-		}
+	for forward := c.rand.IntN(2) == 0; 0 <= i && i < len(keys); {
+		key, value := move()
+		expect(c, name+"'s key", string(key), keys[i])
+		expect(c, name+"'s value", string(value), c.children[keys[i]].value)
 		if forward == (c.rand.IntN(8) > 0) {
 			i, move, name = i+1, cursor.Next, "Next"
 		} else {
 			i, move, name = i-1, cursor.Prev, "Prev"
 		}
 	}
+	key, _ := move()
+	expect(c, name+"'s key beyond the end", string(key), "")
 }
 
-func (c *caller) sequence(at place) error {
+func (c caller) count() {
 	if c.rand.IntN(4) == 0 {
-		c.note("%s.SetSequence", at.path)
-		at.sequence = c.rand.Uint64N(100)
-		return at.bucket.SetSequence(at.sequence)
+		c.sequence = c.rand.Uint64N(100)
+		c.t.Violate("Results", c.bucket.SetSequence(c.sequence))
 	}
-	c.note("%s.NextSequence", at.path)
-	at.sequence++
-	got, err := at.bucket.NextSequence()
-	if err == nil && got != at.sequence {
-		return fmt.Errorf("NextSequence gave %d, not %d", got, at.sequence)
-	}
-	return err
+	c.sequence++
+	got, err := c.bucket.NextSequence()
+	c.t.Violate("Results", err)
+	expect(c, "NextSequence's number", got, c.sequence)
 }
 
-// vacancy is the error that a new bucket of this name meets.
-func (m *model) vacancy(name string) error {
-	if _, isValue := m.values[name]; isValue {
-		return bolterrors.ErrIncompatibleValue
-	} else if m.buckets[name] != nil {
-		return bolterrors.ErrBucketExists
-	}
-	return nil
-}
-
-// presence is the error that a call on the bucket of this name meets.
-func (m *model) presence(name string) error {
-	if _, isValue := m.values[name]; isValue {
-		return bolterrors.ErrIncompatibleValue
-	} else if m.buckets[name] == nil {
-		return bolterrors.ErrBucketNotFound
-	}
-	return nil
-}
-
-func (c *caller) createBucket(at place) error {
-	name := c.pickName()
-	c.note("%s.CreateBucket(%.3s)", at.path, name)
-	create, want := at.bucket.CreateBucket, at.vacancy(name)
-	if want == nil {
-		at.buckets[name] = newModel()
-		at.buckets[name].used = true
-	}
+func (c caller) createBucket() {
+	name, create, ifBucket := c.name(), c.bucket.CreateBucket, bolterrors.ErrBucketExists
 	if c.rand.IntN(2) == 0 {
-		create, want = at.bucket.CreateBucketIfNotExists, at.presence(name)
+		create, ifBucket = c.bucket.CreateBucketIfNotExists, nil
 	}
 	_, err := create([]byte(name))
-	return expect(err, want)
+	c.settle("CreateBucket", name, err, c.errorFor(name, nil, incompatible, ifBucket), cmp.Or(c.children[name], newBucket()))
 }
 
-func (c *caller) deleteBucket(at place) error {
-	name := c.pickName()
-	c.note("%s.DeleteBucket(%.3s)", at.path, name)
-	want := at.presence(name)
-	delete(at.buckets, name)
-	return expect(at.bucket.DeleteBucket([]byte(name)), want)
+func (c caller) deleteBucket() {
+	name := c.name()
+	c.settle("DeleteBucket", name, c.bucket.DeleteBucket([]byte(name)), c.errorFor(name, bolterrors.ErrBucketNotFound, incompatible, nil), nil)
 }
 
-func (c *caller) moveBucket(from place) error {
-	name, to := c.pickName(), c.pickPlace()
-	err := c.tx.MoveBucket([]byte(name), from.bucket, to.bucket)
-	switch {
-	case from.presence(name) != nil:
-		return expect(err, from.presence(name))
-	case from.model == to.model:
-		return expect(err, bolterrors.ErrSameBuckets)
-	}
-	c.note("%s.MoveBucket(%.3s to %s/)", from.path, name, to.path)
-	switch within := strings.HasPrefix(to.path+"/", fmt.Sprintf("%s/%.3s/", from.path, name)); {
-	case within && err == nil:
+func (c caller) moveBucket() {
+	name, to := c.name(), c.somewhere()
+	moved, err := c.children[name], c.tx.MoveBucket([]byte(name), c.bucket, to.bucket)
+	if strings.HasPrefix(to.path+"/", fmt.Sprintf("%s/%.3s/", c.path, name)) {
 		// No result is specified, but the bucket must not be lost.
-		if from.bucket.Bucket([]byte(name)) == nil {
-			return errors.New("a bucket was moved into itself, and is gone")
-		}
-	case within:
-	case to.vacancy(name) != nil:
-		return expect(err, to.vacancy(name))
-	default:
-		if to.buckets[name] = from.buckets[name]; to.buckets[name].used {
-			c.note(movedAfterUse)
-		}
-		delete(from.buckets, name)
-		return err
+		expect(c, "the presence of a bucket that was moved into itself", c.bucket.Bucket([]byte(name)) != nil, true)
+		return
 	}
-	return nil
+	ifBucket := to.errorFor(name, nil, incompatible, bolterrors.ErrBucketExists)
+	if to.node == c.node {
+		ifBucket = bolterrors.ErrSameBuckets
+	}
+	c.settle("MoveBucket", name, err, c.errorFor(name, bolterrors.ErrBucketNotFound, incompatible, ifBucket), nil)
+	if err == nil {
+		to.children[name] = moved
+		c.calls = append(c.calls, fmt.Sprintf("to %s/, after use: %t", to.path, moved.used))
+	}
 }

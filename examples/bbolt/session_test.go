@@ -2,27 +2,16 @@ package bbolt
 
 import (
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"os"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/dst/dst/detsim/simtest"
 )
-
-var errRollBack = errors.New("the program has changed its mind")
-
-// session is one opening of the database.
-type session struct {
-	*history
-	options bolt.Options
-	db      *bolt.DB
-	// The transaction that is writing, which the calls of one batch share.
-	writing *bolt.Tx
-	draft   *version
-}
 
 func together(calls ...func() error) error {
 	var group errgroup.Group
@@ -32,195 +21,164 @@ func together(calls ...func() error) error {
 	return group.Wait()
 }
 
-// withRoom raises MaxSize for as long as that refuses a write.
-func (s *session) withRoom(write func() error) error {
-	for {
-		limit := s.maxSize
-		if err := write(); !errors.Is(err, bolterrors.ErrMaxSizeReached) {
-			return err
-		}
-		s.maxSize = max(s.maxSize, 2*limit)
-	}
-}
-
-// store puts or deletes a key for storetest, while the other writers each make a transaction.
-func (s *session) store(key, value []byte) error {
-	// The model is copied for each transaction, so a long run has to slow down.
-	time.Sleep(time.Duration(len(s.versions)) * time.Millisecond)
-	writers := []func() error{func() error { return s.write("writer 1", key, value) }}
-	for i := 2; i <= s.writers; i++ {
-		writers = append(writers, func() error { return s.write(fmt.Sprint("writer ", i), nil, nil) })
-	}
-	return together(writers...)
-}
-
-// write makes one transaction, or one part of a batch, and then checks the database. It
-// may first make one that rolls back.
-func (s *session) write(name string, key, value []byte) error {
-	r := s.t.Rand(name)
-	if r.IntN(10) == 0 {
-		if err := s.transact(name, r, func(*bolt.Bucket, *model) error { return errRollBack }); !errors.Is(err, errRollBack) {
-			return err
-		}
-	}
-	err := s.withRoom(func() error {
-		return s.transact(name, r, func(b *bolt.Bucket, m *model) error {
-			switch {
-			case key == nil:
-				return nil
-			case value == nil:
-				delete(m.values, string(key))
-				return b.Delete(key)
-			}
-			m.values[string(key)] = string(value)
-			return b.Put(key, value)
-		})
-	})
-	if err != nil {
-		return err
-	}
-	return s.audit()
-}
-
-// transact makes some random calls, and then hands the stamp to last.
-func (s *session) transact(name string, r *rand.Rand, last func(*bolt.Bucket, *model) error) error {
-	t, update := s.t, s.db.Update
-	if r.IntN(4) > 0 && s.batch {
-		update = s.db.Batch
-	}
-	var seeds []uint64 // one for each call, since a batch may have to repeat them
-	for range 1 + r.IntN(8) {
-		if seed := r.Uint64(); t.Op(name + " call") {
-			seeds = append(seeds, seed)
-		}
-	}
-	v := new(version)
-	defer func() { // StrictMode reports by a panic, which would not say what the transaction did.
-		if problem := recover(); problem != nil {
-			t.Violate("Consistency", fmt.Errorf("a commit panics: %v\n%v", problem, v))
-		}
-	}()
-	err := update(func(tx *bolt.Tx) error {
-		v = s.begin(tx)
-		for _, seed := range seeds {
-			c := caller{s.settings, v, tx, rand.New(rand.NewPCG(seed, 0))}
-			if err := c.call(); err != nil {
-				t.Violate("Results", fmt.Errorf("%w\n%v", err, v))
-			}
-		}
-		err := last(tx.Bucket([]byte(stamp)), v.root.buckets[stamp])
-		v.rolledBack = err != nil
-		return err
-	})
-	switch {
-	case errors.Is(err, bolterrors.ErrMaxSizeReached):
-		v.rolledBack = true
-	case err != nil:
-		v.failed = true
-	default:
-		s.committed, s.unsynced = max(s.committed, v.number), false
+func unless(err, harmless error) error {
+	if errors.Is(err, harmless) {
+		return nil
 	}
 	return err
 }
 
-// begin returns the version that tx is making.
-func (s *session) begin(tx *bolt.Tx) *version {
-	if s.writing != tx {
-		base := s.base(tx)
-		v := &version{number: len(s.versions), root: base.root.clone()}
-		s.writing, s.draft, s.versions = tx, v, append(s.versions, v)
-		v.root.buckets[stamp] = &model{sequence: uint64(v.number), values: v.stored()}
-		b, err := tx.CreateBucketIfNotExists([]byte(stamp))
-		s.t.Violate("Results", err)
-		s.t.Violate("Results", b.SetSequence(uint64(v.number)))
-		s.db.MaxSize = s.maxSize
-	}
-	return s.draft
+// close closes the database under the feet of a writer and a reader.
+func (d *database) close() error {
+	return together(d.Close,
+		func() error { return unless(d.write([]byte("absent"), nil), bolterrors.ErrDatabaseNotOpen) },
+		func() error { return unless(d.read(), bolterrors.ErrDatabaseNotOpen) })
 }
 
-// base checks what a writing transaction starts from, so that a failure names the one that caused it.
-func (s *session) base(tx *bolt.Tx) *version {
-	v := s.identify(tx, s.committed)
-	if !v.audited {
-		s.check("the next writer", tx, v)
-		v.audited = true
+// withRoom raises MaxSize for as long as that refuses a write.
+func (d *database) withRoom(write func() error) error {
+	for {
+		limit := d.maxSize
+		if err := write(); !errors.Is(err, bolterrors.ErrMaxSizeReached) {
+			return err
+		}
+		d.maxSize = max(d.maxSize, 2*limit)
 	}
-	return v
 }
 
-// audit uses a writing transaction, since Tx.Check must not run beside one.
-func (s *session) audit() error {
-	tx, err := s.db.Begin(true)
-	if err != nil {
+// writers has each of them put the same key for storetest, or delete it if the value is nil.
+func (d *database) writers(key, value []byte) error {
+	// The model is copied for each transaction, so a long run has to slow down.
+	time.Sleep(time.Duration(len(d.versions)/2) * time.Millisecond)
+	return together(slices.Repeat([]func() error{func() error { return d.write(key, value) }}, d.MaxBatchSize)...)
+}
+
+var errRollBack = errors.New("the program has changed its mind")
+
+// write makes one transaction, and then one that checks it, deletes the key and rolls back.
+func (d *database) write(key, value []byte) error {
+	if err := d.withRoom(func() error { return d.transact(key, value, nil) }); err != nil {
 		return err
 	}
-	s.base(tx)
-	if info, err := os.Stat(s.db.Path()); err == nil && s.maxSize > 0 && info.Size() > int64(s.maxSize) {
-		s.t.Violate("Size Limit", fmt.Errorf("the file has %d bytes, and MaxSize is %d", info.Size(), s.maxSize))
-	}
-	return tx.Rollback()
+	return unless(d.transact(key, nil, errRollBack), errRollBack)
 }
 
-func (s *session) readers() error {
-	var readers []func() error
-	for i := range s.longReaders {
-		readers = append(readers, func() error { return s.read(fmt.Sprint("reader ", i+1)) })
+// transact makes a transaction, or one part of a batch, whose function returns result.
+func (d *database) transact(key, value []byte, result error) error {
+	update, v := d.Update, new(version)
+	if d.t.Bool("batch") && d.t.Rand("batches").IntN(4) > 0 {
+		update = d.Batch
 	}
-	return together(readers...)
+	defer func() { // StrictMode reports by a panic, which would not say what the transaction did.
+		if problem := recover(); problem != nil {
+			d.fail("Consistency", v, "a commit panics: %v", problem)
+		}
+	}()
+	err := update(func(tx *bolt.Tx) error {
+		v = d.begin(tx)
+		d.makeCalls(v)
+		d.t.Violate("Results", v.store(key, value))
+		v.rolledBack = result != nil
+		return result
+	})
+	v.rolledBack = v.rolledBack || errors.Is(err, bolterrors.ErrMaxSizeReached)
+	v.failed = err != nil
+	if err == nil {
+		d.committed, d.unsynced = max(d.committed, v.number), false
+	}
+	return err
+}
+
+// begin returns the version that tx is making, which the parts of a batch share. It first
+// checks what tx starts from, so that a failure names the transaction that caused it.
+func (d *database) begin(tx *bolt.Tx) *version {
+	if d.versions[len(d.versions)-1].tx != tx {
+		base := d.identify(tx, d.committed)
+		if !base.audited {
+			d.check("the next writer", tx, base).audited = true
+		}
+		if info, err := os.Stat(d.Path()); err == nil && d.maxSize > 0 && info.Size() > int64(d.maxSize) {
+			d.fail("Size Limit", base, "the file has outgrown MaxSize; an InitialMmapSize was larger: %t", d.largestMap > d.maxSize)
+		}
+		d.versions = append(d.versions, &version{number: len(d.versions), root: base.root.clone(), tx: tx})
+		d.MaxSize = d.maxSize
+	}
+	return d.versions[len(d.versions)-1]
+}
+
+// scan visits what storetest has put, in a model that the database has just been compared with.
+func (d *database) scan(visit func(key, value []byte)) error {
+	floor := d.committed
+	return d.View(func(tx *bolt.Tx) error {
+		for key, n := range d.verify("a reader", tx, d.identify(tx, floor)).stored() {
+			visit([]byte(key), []byte(n.value))
+		}
+		return nil
+	})
+}
+
+func (d *database) get(key []byte) (found []byte, err error) {
+	err = d.scan(func(other, value []byte) {
+		if slices.Equal(key, other) {
+			found = value
+		}
+	})
+	return found, err
+}
+
+func (d *database) readers() error {
+	return together(slices.Repeat([]func() error{d.read}, d.t.Int("readers", 1, 3))...)
 }
 
 // read holds a transaction open while others commit, and may copy or compact the database.
-func (s *session) read(name string) error {
-	r := s.t.Rand(name)
+func (d *database) read() error {
+	r := d.t.Rand("readers")
 	time.Sleep(time.Duration(r.IntN(2) * r.IntN(int(50*time.Millisecond))))
-	floor, copying := s.committed, r.IntN(3) == 0 && s.copies
+	floor, name := d.committed, d.t.UniqueName("copy")
+	copying := r.IntN(3) == 0 && simtest.Pick(d.t, "copies", false, false, true)
 	if copying && r.IntN(2) == 0 {
-		return s.compact(name, r.Int64N(2)*r.Int64N(10_000))
+		return d.compact(name, r.Int64N(2)*r.Int64N(10_000))
 	}
-	err := s.db.View(func(tx *bolt.Tx) error {
-		v := s.identify(tx, floor)
+	err := d.View(func(tx *bolt.Tx) error {
+		v := d.identify(tx, floor)
 		time.Sleep(time.Duration(r.Int64N(int64(400 * time.Millisecond >> r.IntN(5)))))
-		s.verify("a long reader", tx, v)
+		d.verify("a long reader", tx, v)
 		if copying {
 			return tx.CopyFile(name, 0o600)
 		}
 		return nil
 	})
 	if err == nil && copying {
-		_, err = s.inspect("a copy", name, floor)
+		_, err = d.inspect("a copy", name, floor)
 	}
 	return err
 }
 
-func (s *session) compact(name string, txSize int64) error {
-	floor, options := s.committed, s.options
-	if err := os.RemoveAll(name); err != nil {
-		return err
-	}
+func (d *database) compact(name string, txSize int64) error {
+	floor, options := d.committed, d.options
 	options.NoSync, options.MaxSize = true, 0
 	target, err := bolt.Open(name, 0o600, &options)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(bolt.Compact(target, s.db, txSize), target.Close())
+	err = errors.Join(bolt.Compact(target, d.DB, txSize), target.Close())
 	if err == nil {
-		_, err = s.inspect("a compacted copy", name, floor)
+		_, err = d.inspect("a compacted copy", name, floor)
 	}
 	return err
 }
 
-// inspect opens a file only to read it, and checks all of it.
-func (s *session) inspect(what, name string, floor int) (v *version, err error) {
-	options := s.options
+// inspect opens a file only to read it, checks all of it, and returns the number of its version.
+func (d *database) inspect(what, name string, floor int) (number int, err error) {
+	options := d.options
 	options.ReadOnly = true
 	db, err := bolt.Open(name, 0o600, &options)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	err = db.View(func(tx *bolt.Tx) error {
-		v = s.identify(tx, floor)
-		s.check(what, tx, v)
+		number = d.check(what, tx, d.identify(tx, floor)).number
 		return nil
 	})
-	return v, errors.Join(err, db.Close())
+	return number, errors.Join(err, db.Close())
 }
