@@ -3,6 +3,8 @@ package badger
 
 import (
 	"errors"
+	"os"
+	"path"
 	"testing"
 
 	"github.com/dgraph-io/badger/v4"
@@ -15,6 +17,9 @@ import (
 func TestMain(m *testing.M) { simtest.Main(m) }
 
 func open(t *simtest.T, dir string) (storetest.KV, error) {
+	if err := removeEmptyLogs(dir); err != nil {
+		return storetest.KV{}, err
+	}
 	size, durable := simtest.Pick[int64](t, "table-size", 2<<10, 8<<10, 64<<10), t.Bool("sync-writes")
 	db, err := badger.Open(badger.DefaultOptions(dir).WithSyncWrites(durable).WithLoggingLevel(badger.WARNING).
 		WithMetricsEnabled(false).WithCompression(options.None).WithBlockCacheSize(0).WithBlockSize(256).
@@ -56,6 +61,19 @@ func open(t *simtest.T, dir string) (storetest.KV, error) {
 			})
 		},
 	}, nil
+}
+
+// removeEmptyLogs is a workaround. Badger does not open if a crash has left one of its
+// logs empty, and that would hide most of what else a crash does.
+func removeEmptyLogs(dir string) error {
+	files, err := os.ReadDir(dir)
+	for _, file := range files {
+		info, statErr := file.Info()
+		if kind := path.Ext(file.Name()); statErr == nil && info.Size() == 0 && (kind == ".mem" || kind == ".vlog") {
+			err = errors.Join(err, os.Remove(path.Join(dir, file.Name())))
+		}
+	}
+	return err
 }
 
 func unless(err, harmless error) error {

@@ -28,7 +28,12 @@ func open(t *simtest.T, dir string) (storetest.KV, error) {
 	compact := func() error { return db.CompactRange(util.Range{}) }
 	return storetest.KV{
 		Engine: storetest.Engine{Durable: write.Sync, Close: db.Close, Maintain: []func() error{compact}},
-		Put:    func(key, value []byte) error { return db.Put(key, value, write) },
+		Put: func(key, value []byte) error {
+			// A batch that is larger than the write buffer takes the path of a transaction.
+			var batch leveldb.Batch
+			batch.Put(key, value)
+			return db.Write(&batch, write)
+		},
 		Delete: func(key []byte) error { return db.Delete(key, write) },
 		Get: func(key []byte) ([]byte, error) {
 			value, err := db.Get(key, nil)

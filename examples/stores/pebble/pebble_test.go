@@ -1,7 +1,4 @@
-//go:build !cgo
-
-// Package pebble checks github.com/cockroachdb/pebble/v2 with storetest. With cgo, Pebble
-// takes its memory from C, which a simulated process cannot call.
+// Package pebble checks github.com/cockroachdb/pebble/v2 with storetest.
 package pebble
 
 import (
@@ -11,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/wal"
 
 	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/workloads/storetest"
@@ -26,6 +25,11 @@ func open(t *simtest.T, dir string) (storetest.KV, error) {
 		FormatMajorVersion: simtest.Pick(t, "format", pebble.FormatMinSupported, pebble.FormatNewest),
 	}
 	options.TargetFileSizes[0], options.Levels[0].BlockSize = size, 256
+	blobs := pebble.ValueSeparationPolicy{Enabled: t.Bool("blobs"), MinimumSize: 50, MaxBlobReferenceDepth: 3, TargetGarbageRatio: 0.1}
+	options.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy { return blobs }
+	if t.Bool("failover") {
+		options.WALFailover = &pebble.WALFailoverOptions{Secondary: wal.Dir{FS: vfs.Default, Dirname: dir + "/secondary"}}
+	}
 	db, err := pebble.Open(dir, options)
 	if err != nil {
 		return storetest.KV{}, err
