@@ -59,6 +59,16 @@ func (f *Failure) AnyBoot(matches func(Boot) bool) bool {
 	return slices.ContainsFunc(f.hosts, func(host string) bool { return slices.ContainsFunc(f.Boots(host), matches) })
 }
 
+// Logged reports whether a line that one of these hosts wrote, in any boot, matches a
+// regular expression. With no hosts given, any host counts.
+func (f *Failure) Logged(pattern string, hosts ...string) bool {
+	if len(hosts) == 0 {
+		hosts = f.hosts
+	}
+	matches := regexp.MustCompile(pattern).MatchString
+	return slices.ContainsFunc(hosts, func(host string) bool { return slices.ContainsFunc(f.Output(host), matches) })
+}
+
 // Logged reports whether a line of the boot's output matches a regular expression.
 func (b Boot) Logged(pattern string) bool {
 	return slices.ContainsFunc(b.Output, regexp.MustCompile(pattern).MatchString)

@@ -56,6 +56,13 @@ func TestAFailureTellsOfEachBoot(t *testing.T) {
 	require.True(t, f.AnyBoot(func(b simtest.Boot) bool { return b.Logged("boot 1") && b.Met(simtest.Kill) }))
 	require.False(t, f.AnyBoot(func(b simtest.Boot) bool { return b.Logged("boot 2") && b.Met(simtest.Kill) }))
 	require.Panics(t, func() { boots[0].Met("kil") })
+
+	require.True(t, f.Logged("boot 2") && f.Logged("boot 2", "a"))
+	require.False(t, f.Logged("boot 4") || f.Logged("boot 2", ""))
+	require.Equal(t, []string{"a"}, f.Struck(simtest.Kill, simtest.Pause))
+	require.Empty(t, f.Struck(simtest.PowerLoss))
+	require.Panics(t, func() { f.Struck("kil") })
+	require.Equal(t, []string{"lost", ""}, []string{f.Find(`(lost) \d+`), f.Find(`(found)`)})
 }
 
 func TestBootsKeepTheirOwnOutputWhenTheOldestIsDropped(t *testing.T) {

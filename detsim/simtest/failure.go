@@ -110,6 +110,30 @@ func (f *Failure) Says(pattern string) bool {
 	return regexp.MustCompile(pattern).MatchString(f.Message)
 }
 
+// Find returns what the first group of a regular expression matches in the failure's
+// message, such as the host that it blames, or "" if there is no match.
+func (f *Failure) Find(pattern string) string {
+	if match := regexp.MustCompile(pattern).FindStringSubmatch(f.Message); len(match) > 1 {
+		return match[1]
+	}
+	return ""
+}
+
+// Struck names, in sorted order, the hosts that met a fault of one of these kinds. A kind
+// may also be the name of a buggify site. Any other name fails the test.
+func (f *Failure) Struck(kinds ...FaultKind) (hosts []string) {
+	for _, kind := range kinds {
+		f.requireCountable(string(kind))
+	}
+	for _, fault := range f.faults {
+		if slices.Contains(kinds, fault.Kind) {
+			hosts = append(hosts, fault.Hosts...)
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
 // Hosts names the hosts that the run had added, in order.
 func (f *Failure) Hosts() []string { return slices.Clone(f.hosts) }
 
