@@ -18,6 +18,7 @@
 // public status, and then [Checker.Check]. Compaction and membership changes
 // need no call: the checker remembers what was compacted, and none of the
 // properties counts a quorum. [Node.SetVoters] adds an earlier warning that does.
+// [Node.Lead], [Node.Vote], [Node.HoldVote] and [Node.Retain] give other early warnings.
 //
 // Each change costs constant time, amortised, and a step that changes nothing
 // costs one comparison. A Checker belongs to one simulation and is not safe for
@@ -35,6 +36,7 @@ const (
 	LogMatching        = "Log Matching"
 	LeaderCompleteness = "Leader Completeness"
 	StateMachineSafety = "State Machine Safety"
+	Voting             = "Voting"
 )
 
 // A Checker holds the history of one cluster.
@@ -72,7 +74,7 @@ func NewIn(t *simtest.T) *Checker {
 func (c *Checker) Node(name string) *Node {
 	n := c.nodes[name]
 	if n == nil {
-		n = &Node{checker: c, name: name, last: &emptyLog}
+		n = &Node{checker: c, name: name, last: &emptyLog, votes: map[uint64]string{}}
 		c.nodes[name] = n
 	}
 	return n

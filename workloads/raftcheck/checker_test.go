@@ -37,6 +37,42 @@ func TestHistories(t *testing.T) {
 			a.Observe(raftcheck.Status{})
 			b.Observe(leads(3, 0))
 		}, "Election Safety: b leads term 3, but a has already led that term"},
+		{"an append from a node that does not lead", func(a, b *raftcheck.Node) {
+			a.Observe(leads(3, 0))
+			b.Lead(3)
+		}, "Election Safety: b leads term 3, but a has already led that term"},
+		{"two votes in a term", func(a, _ *raftcheck.Node) {
+			a.Vote(2, "b", 0, 0)
+			a.Recover(0, 0)
+			a.Vote(2, "c", 0, 0)
+		}, "Voting: a voted in term 2 for both b and c"},
+		{"a vote for a shorter log", func(a, _ *raftcheck.Node) {
+			a.Append(at(1, 1, "x"), at(2, 1, "y"))
+			a.Vote(2, "b", 1, 1)
+		}, "Voting: a voted in term 2 for b, whose log ends at entry 1 of term 1, behind its own"},
+		{"a vote that is repeated after the log has grown", func(a, b *raftcheck.Node) {
+			b.Observe(raftcheck.Status{Term: 2})
+			a.Vote(2, "b", 0, 0)
+			a.Append(at(1, 2, "x"))
+			a.Vote(2, "b", 0, 0)
+			b.Recover(0, 0)
+			a.HoldVote(2, "b")
+		}, ""},
+		{"a stored vote that nobody asked for", func(a, b *raftcheck.Node) {
+			b.Observe(raftcheck.Status{Term: 2})
+			a.HoldVote(3, "b")
+		}, "Voting: a has stored a vote in term 3 for b, which has not asked for it"},
+		{"a tail that outlives a snapshot of another history", func(a, b *raftcheck.Node) {
+			a.Append(at(1, 1, "x"), at(2, 1, "y"))
+			b.Append(at(1, 2, "z"))
+			a.Snapshot(1, 2)
+			a.Retain(at(2, 1, "y"))
+		}, "Log Matching: a keeps entry 2 of term 1 beside a snapshot of another history"},
+		{"a tail that follows the snapshot", func(a, _ *raftcheck.Node) {
+			a.Append(at(1, 1, "x"), at(2, 1, "y"), at(3, 2, "z"))
+			a.Snapshot(2, 1)
+			a.Retain(at(1, 1, "x"), at(2, 1, "y"), at(3, 2, "z"))
+		}, ""},
 		{"a position reused after its entry was lost", func(a, _ *raftcheck.Node) {
 			a.Append(at(1, 1, "x"))
 			a.Recover(0, 0)

@@ -13,6 +13,10 @@ type Node struct {
 	name    string
 	last    *record // the stored log, as its last entry
 
+	snapshot    position          // the end of the last one
+	votes       map[uint64]string // by term
+	highestTerm uint64            // of all its lives
+
 	voters    []*Node // nil until SetVoters
 	regrouped bool    // they have changed since status was examined
 
@@ -55,6 +59,7 @@ func (n *Node) TruncateAfter(index uint64) {
 // any other is discarded.
 func (n *Node) Snapshot(index, term uint64) {
 	if n.last.holds(position{index, term}) {
+		n.snapshot = position{index, term}
 		n.checker.report(StateMachineSafety, n.checker.machines.restore(n.name, position{index, term}))
 		return
 	}
@@ -70,12 +75,15 @@ func (n *Node) Recover(index, term uint64) {
 }
 
 func (n *Node) startFrom(snapshot position) {
-	n.last, n.settled, n.cut = &emptyLog, false, true
+	n.snapshot, n.last, n.settled, n.cut = snapshot, &emptyLog, false, true
 	if snapshot.index > 0 {
 		n.last = n.checker.logs.endingAt(n.name, snapshot)
 		n.checker.report(StateMachineSafety, n.checker.machines.restore(n.name, snapshot))
 	}
 }
+
+// Last returns the index and the term at which the node's log ends.
+func (n *Node) Last() (index, term uint64) { return n.last.index, n.last.term }
 
 // Apply records that the state machine was given e. Indexes may be skipped, as
 // they are by libraries that keep their own entries from the state machine.
@@ -103,6 +111,7 @@ func (n *Node) Observe(s Status) {
 		c.report(LeaderCompleteness, c.completeness.commit(n.name, s.Term, n.last, min(s.Commit, n.last.index)))
 	}
 	n.status, n.settled, n.cut = s, true, false
+	n.highestTerm = max(n.highestTerm, s.Term)
 	if len(c.candidates) > 0 {
 		c.report(LeaderCompleteness, c.lookAhead(n, elected))
 	}
