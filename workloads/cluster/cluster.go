@@ -9,7 +9,8 @@
 //
 // All requests are made in one process, on the host "client". So they meet the network's
 // faults, and the client library has fresh package-level variables in each run. Like any
-// process, that needs native mode.
+// process, that needs native mode. A library that has no protocol for clients can be called
+// directly instead; see [Spec].Embedded.
 package cluster
 
 import (
@@ -48,6 +49,14 @@ type Spec[C any] struct {
 	// Probe makes a request that only a working cluster can answer, such as a write to a
 	// key that no workload uses.
 	Probe func(context.Context, C) error
+	// Embedded says that the system is a library, which its clients call directly. Each
+	// request then runs inside its node's host, where no partition keeps it from a leader
+	// that has been replaced. Dial is called there before each request, and returns the
+	// present boot's object. A request that outlasts Timeout is left to run on.
+	Embedded bool
+	// Status, if not nil, describes a node in one line, without waiting. A failure of
+	// Liveness ends with such a line for each node.
+	Status func(Node) string
 
 	// Timeout bounds one request, through its context. The default is 2s.
 	Timeout time.Duration
@@ -63,6 +72,9 @@ type Spec[C any] struct {
 	// Core has options for [workloads.Core], if a majority is not always enough for
 	// progress, or the system does not promise it under every lasting fault.
 	Core []workloads.Option
+	// MayStall leaves out the checks of liveness, for a run whose configuration is known
+	// to let the system stop for good.
+	MayStall bool
 }
 
 // ErrNotLeader is wrapped by the error of a request that a healthy node has refused, with
@@ -72,7 +84,8 @@ var ErrNotLeader = fmt.Errorf("%w: not the leader", history.ErrRefused)
 // Cluster is the nodes of one run. Any goroutine of the run may use it.
 type Cluster[C any] struct {
 	Nodes []Node
-	// Hosts has the host of each node, and Client is that of all requests.
+	// Hosts has the host of each node. Client is that of all requests, or nil for an
+	// embedded system.
 	Hosts  []*simtest.Host
 	Client *simtest.Host
 	// Others are hosts that the test has added, and that are to meet the same faults as
@@ -90,6 +103,7 @@ type Cluster[C any] struct {
 // Start adds the nodes' hosts and the clients'.
 func Start[C any](t *simtest.T, spec Spec[C]) *Cluster[C] {
 	t.Helper()
+	simtest.RequireNative(t)
 	if err := spec.complete(); err != nil {
 		t.Fatalf("cluster.Start: %v", err)
 	}
@@ -106,7 +120,9 @@ func Start[C any](t *simtest.T, spec Spec[C]) *Cluster[C] {
 		}
 		c.Nodes, c.Hosts = append(c.Nodes, node), append(c.Hosts, host)
 	}
-	c.Client = t.Process("client", func() { select {} })
+	if !spec.Embedded {
+		c.Client = t.Process("client", func() { select {} })
+	}
 	return c
 }
 
@@ -128,27 +144,5 @@ func (s *Spec[C]) complete() error {
 	}
 	s.Timeout, s.Hostile, s.Recovery = cmp.Or(s.Timeout, 2*time.Second), cmp.Or(s.Hostile, 20*time.Second), cmp.Or(s.Recovery, time.Minute)
 	s.Pause = cmp.Or(s.Pause, s.Hostile/20)
-	return nil
-}
-
-// Ask makes one request of a node, in the clients' process, and waits for it. The request
-// must return soon after its context has ended.
-func (c *Cluster[C]) Ask(node Node, request func(context.Context, C) error) error {
-	err := c.Client.Do(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), c.spec.Timeout)
-		defer cancel()
-		if c.conns[node.Index] == nil {
-			conn, err := c.spec.Dial(ctx, node)
-			if err != nil {
-				return err
-			}
-			// Another request may have dialled meanwhile.
-			c.conns[node.Index] = cmp.Or(c.conns[node.Index], &conn)
-		}
-		return request(ctx, *c.conns[node.Index])
-	})
-	if err != nil {
-		return fmt.Errorf("asking %s: %w", node.Name, err)
-	}
 	return nil
 }

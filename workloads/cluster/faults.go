@@ -19,9 +19,9 @@ type Theme struct {
 //
 // Under all kinds at once a cluster is seldom up for long enough to do anything wrong.
 // So each run has one theme, by the setting "theme": "partitions", "crashes", "failpoints",
-// "all" of those, or one of the test's own. Repeat a theme to make it likelier. The
-// setting "more-faults" then adds "delays", faults of "connections" or of "machines", an
-// "outage" under [workloads.Core], or "none".
+// "crashes-and-failpoints", "all" of those, or one of the test's own. Repeat a theme to make
+// it likelier. The setting "more-faults" then adds "delays", faults of "connections" or of
+// "machines", an "outage" under [workloads.Core], or "none".
 func (c *Cluster[C]) Faults(own ...Theme) []workloads.Workload {
 	themes := append(c.themes(), own...)
 	names := make([]string, len(themes))
@@ -40,11 +40,16 @@ func (c *Cluster[C]) themes() []Theme {
 	partitions := Theme{"partitions", []workloads.Workload{workloads.Partitions(sides, always)}}
 	crashes := Theme{"crashes", []workloads.Workload{workloads.Crashes(c.Hosts, always)}}
 	failpoints := Theme{"failpoints", []workloads.Workload{workloads.Failpoints(c.Hosts, always)}}
+	// A crash often does harm only while some goroutine is held up half way through a change.
+	both := Theme{"crashes-and-failpoints", slices.Concat(crashes.Faults, failpoints.Faults)}
 	all := Theme{"all", []workloads.Workload{workloads.Partitions(c.everyone()), workloads.Crashes(c.Hosts), workloads.Failpoints(c.Hosts)}}
-	return []Theme{partitions, partitions, crashes, failpoints, failpoints, all}
+	return []Theme{partitions, partitions, crashes, failpoints, both, both, all}
 }
 
 func (c *Cluster[C]) everyone() []*simtest.Host {
+	if c.Client == nil {
+		return slices.Concat(c.Hosts, c.Others)
+	}
 	return slices.Concat(c.Hosts, []*simtest.Host{c.Client}, c.Others)
 }
 
@@ -57,7 +62,9 @@ func (c *Cluster[C]) moreFaults() []workloads.Workload {
 	case "machines":
 		return []workloads.Workload{workloads.ClockSkew(c.Hosts), workloads.DiskStalls(c.Hosts)}
 	case "outage":
-		return []workloads.Workload{c.outage()}
+		if !c.spec.MayStall {
+			return []workloads.Workload{c.outage()}
+		}
 	}
 	return nil
 }

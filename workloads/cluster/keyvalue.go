@@ -28,6 +28,8 @@ type KeyValue[C any] struct {
 // KeyValue makes a workload of clients that read and write a few keys, and checks the
 // property Linearizability. Once faults stop, it reads each key through every node, which
 // shows a write that was lost. The test fails if no seed reads a value that was written.
+//
+// In an embedded system, another client acts whenever a node changes a [detsim.State].
 func (c *Cluster[C]) KeyValue(store KeyValue[C]) workloads.Workload {
 	c.t.Helper()
 	if store.Get == nil || store.Put == nil {
@@ -36,7 +38,7 @@ func (c *Cluster[C]) KeyValue(store KeyValue[C]) workloads.Workload {
 	if len(store.Keys) == 0 {
 		store.Keys = []string{"x", "y", "z"}
 	}
-	r := &registers[C]{KeyValue: store, history: history.New(c.t, history.KeyValue()), seen: make([]string, len(store.Keys))}
+	r := &registers[C]{KeyValue: store, history: history.New(c.t, history.KeyValue()), seen: make([]string, len(store.Keys)), embedded: c.spec.Embedded}
 	c.Safety(r.history.Check)
 
 	actions := slices.Repeat([]Action[C]{r.get, r.put}, 5)
@@ -47,6 +49,13 @@ func (c *Cluster[C]) KeyValue(store KeyValue[C]) workloads.Workload {
 		actions = append(actions, r.compareAndSwap, r.compareAndSwap)
 	}
 	w := c.Clients("clients", c.t.Int("clients", 1, 6), append(actions, store.More...)...)
+	if c.spec.Embedded {
+		clients := w.Run
+		w.Run = func(ctx context.Context, t *simtest.T) error {
+			t.Env().Go("greeter", func() { r.greet(ctx, c) })
+			return clients(ctx, t)
+		}
+	}
 	w.Check = func(t *simtest.T) error {
 		for key := range store.Keys {
 			c.askEveryNode("serve a read", func(ctx context.Context, _ Node, conn C) error { return r.read(ctx, conn, 0, key) })
@@ -62,6 +71,16 @@ type registers[C any] struct {
 	history  *history.History[string, history.Request, history.Reply]
 	seen     []string // the last value that any client read of each key
 	sawValue bool
+	embedded bool
+}
+
+// inTime takes an answer that an embedded system gives after its client has moved on for a
+// timeout. A stall ends with dozens of those at once, which no check could put in order.
+func (r *registers[C]) inTime(ctx context.Context, err error) error {
+	if err == nil && r.embedded {
+		return ctx.Err()
+	}
+	return err
 }
 
 func (r *registers[C]) get(ctx context.Context, turn Turn[C]) error {
@@ -71,7 +90,7 @@ func (r *registers[C]) get(ctx context.Context, turn Turn[C]) error {
 func (r *registers[C]) read(ctx context.Context, conn C, client, key int) error {
 	return r.history.Do(client, history.Get(r.Keys[key]), func() (history.Reply, error) {
 		value, err := r.Get(ctx, conn, r.Keys[key])
-		if err != nil {
+		if err = r.inTime(ctx, err); err != nil {
 			return history.Reply{}, fmt.Errorf("%w: %w", history.ErrRefused, err) // A read never has an effect.
 		}
 		r.seen[key], r.sawValue = value, r.sawValue || value != ""
@@ -80,16 +99,19 @@ func (r *registers[C]) read(ctx context.Context, conn C, client, key int) error 
 }
 
 func (r *registers[C]) put(ctx context.Context, turn Turn[C]) error {
-	key := r.Keys[turn.Rand.IntN(len(r.Keys))]
-	return r.history.Do(turn.Client, history.Put(key, turn.Value), func() (history.Reply, error) {
-		return history.Reply{}, r.Put(ctx, turn.Conn, key, turn.Value)
+	return r.write(ctx, turn.Conn, turn.Client, turn.Rand.IntN(len(r.Keys)), turn.Value)
+}
+
+func (r *registers[C]) write(ctx context.Context, conn C, client, key int, value string) error {
+	return r.history.Do(client, history.Put(r.Keys[key], value), func() (history.Reply, error) {
+		return history.Reply{}, r.inTime(ctx, r.Put(ctx, conn, r.Keys[key], value))
 	})
 }
 
 func (r *registers[C]) delete(ctx context.Context, turn Turn[C]) error {
 	key := r.Keys[turn.Rand.IntN(len(r.Keys))]
 	return r.history.Do(turn.Client, history.Delete(key), func() (history.Reply, error) {
-		return history.Reply{}, r.Delete(ctx, turn.Conn, key)
+		return history.Reply{}, r.inTime(ctx, r.Delete(ctx, turn.Conn, key))
 	})
 }
 
@@ -98,6 +120,6 @@ func (r *registers[C]) compareAndSwap(ctx context.Context, turn Turn[C]) error {
 	key, old := r.Keys[i], r.seen[i]
 	return r.history.Do(turn.Client, history.CompareAndSwap(key, old, turn.Value), func() (history.Reply, error) {
 		swapped, err := r.CompareAndSwap(ctx, turn.Conn, key, old, turn.Value)
-		return history.Reply{Swapped: swapped}, err
+		return history.Reply{Swapped: swapped}, r.inTime(ctx, err)
 	})
 }

@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -71,6 +70,10 @@ func (c *Cluster[C]) Retry(purpose string, try func() error) {
 		}
 		time.Sleep(pause)
 	}
+	if c.spec.MayStall {
+		_ = try() // What it shows may still matter to the checks of safety.
+		return
+	}
 	c.t.Eventually("Liveness", c.spec.Recovery, c.attempts(func() error {
 		if err := try(); err != nil {
 			return fmt.Errorf("the cluster does not %s\n  %w", purpose, err)
@@ -93,50 +96,15 @@ func (c *Cluster[C]) attempts(try func() error) func() error {
 			c.checkSafety()
 		}
 		time.Sleep(c.spec.Timeout / 8)
-		return err
+		return c.withStatus(err)
 	}
 }
 
-// request is one that may be made of several nodes.
-type request[C any] func(context.Context, Node, C) error
-
-func (r request[C]) of(node Node) func(context.Context, C) error {
-	return func(ctx context.Context, conn C) error { return r(ctx, node, conn) }
-}
-
-func (c *Cluster[C]) probe(ctx context.Context, _ Node, conn C) error { return c.spec.Probe(ctx, conn) }
-
-// askAny asks one node after another, until one has answered.
-func (c *Cluster[C]) askAny(r request[C]) error {
-	var all []error
-	for _, node := range c.Nodes {
-		err := c.Ask(node, r.of(node))
-		if err == nil {
-			return nil
+func (c *Cluster[C]) withStatus(err error) error {
+	if c.spec.Status != nil {
+		for _, node := range c.Nodes {
+			err = fmt.Errorf("%w\n%s", err, c.spec.Status(node))
 		}
-		all = append(all, err)
 	}
-	return errors.Join(all...)
-}
-
-// askEveryNode returns when each undamaged node has answered or has pointed to its leader,
-// and some node has answered.
-func (c *Cluster[C]) askEveryNode(purpose string, r request[C]) {
-	answered := false
-	for i, node := range c.Nodes {
-		if len(c.Hosts[i].Damage()) > 0 {
-			continue
-		}
-		c.Retry(purpose, func() error {
-			err := c.Ask(node, r.of(node))
-			answered = answered || err == nil
-			if errors.Is(err, ErrNotLeader) {
-				return nil
-			}
-			return err
-		})
-	}
-	if !answered {
-		c.Retry(purpose, func() error { return c.askAny(r) })
-	}
+	return err
 }
