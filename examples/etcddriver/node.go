@@ -60,7 +60,8 @@ type node struct {
 }
 
 func (n *node) Restart() (err error) {
-	if n.raw, err = etcd.NewRawNode(&n.config); err != nil {
+	n.raw, err = etcd.NewRawNode(&n.config)
+	if err != nil {
 		return err
 	}
 	return n.settle(n.reportLog(1))

@@ -1,16 +1,23 @@
 package etcdnode
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"go.etcd.io/raft/v3"
 	"go.etcd.io/raft/v3/raftpb"
 	"google.golang.org/protobuf/proto"
-
-	"github.com/dst/dst/examples/register"
 )
+
+// Version is a value of the register, with the index and the ticket of the last write.
+type Version struct {
+	Value         string
+	Index, Ticket uint64
+}
 
 // apply gives the state machine a snapshot, if there is one, and then entries. It
 // takes a snapshot of its own if one is due.
@@ -48,7 +55,6 @@ func (n *Node) restore(snapshot *raftpb.Snapshot) error {
 	defer n.mu.Unlock()
 	n.applied, n.snapshot = snapshot.Metadata.GetIndex(), snapshot.Metadata.GetIndex()
 	n.setMembers(snapshot.Metadata.ConfState)
-	n.state = register.State{}
 	return json.Unmarshal(snapshot.Data, &n.state)
 }
 
@@ -67,8 +73,12 @@ func (n *Node) applyEntry(entry *raftpb.Entry) error {
 	case raftpb.EntryConfChangeV2:
 		change = new(raftpb.ConfChangeV2)
 	default:
-		n.state.Apply(entry.GetIndex(), entry.Data)
-		n.answer(string(entry.Data))
+		// The network can double a proposal, so one whose ticket is not the highest does nothing.
+		number, value, _ := strings.Cut(string(entry.Data), " ")
+		if ticket, _ := strconv.ParseUint(number, 10, 64); ticket > n.state.Ticket {
+			n.state = Version{cmp.Or(value, n.state.Value), entry.GetIndex(), ticket}
+			n.answer(string(entry.Data))
+		}
 		return nil
 	}
 	if err := proto.Unmarshal(entry.Data, change); err != nil {

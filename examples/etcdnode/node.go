@@ -16,7 +16,6 @@ import (
 
 	"github.com/dst/dst/buggify"
 	"github.com/dst/dst/detsim"
-	"github.com/dst/dst/examples/register"
 	"github.com/dst/dst/workloads/raftcheck"
 )
 
@@ -36,34 +35,35 @@ type Config struct {
 	SnapshotEntries uint64
 	SyncCommit      bool // sync a new commit index too, which Ready.MustSync does not ask for
 	Check           *raftcheck.Node
-	Reads           ReadLog // shared by all members
+	Grants          Grants // shared by all members
 }
 
-// Node is one boot of a member. It is a [register.Member].
+// Node is one boot of a member.
 type Node struct {
 	raft.Node
-	env      detsim.Env
-	config   Config
-	storage  *storage
-	socket   net.PacketConn
-	leader   atomic.Bool
-	contacts contacts
+	env     detsim.Env
+	config  Config
+	storage *storage
+	socket  net.PacketConn
+	leader  atomic.Bool
+	ticks   atomic.Uint64
+	heard   [8]atomic.Uint64 // by ID, the tick at which each peer last answered
 
 	mu       sync.Mutex // guards the rest
-	state    register.State
+	state    Version
 	members  *raftpb.ConfState
 	applied  uint64
 	snapshot uint64 // the index of the last one
-	waiting  map[string]chan register.Version
+	waiting  map[string]chan Version
 	reads    []raft.ReadState // that wait for their index to be applied
 }
 
 // Run runs a member until it is asked to stop or its disk fails, and publishes
 // its [Node].
 func Run(env detsim.Env, config Config) (err error) {
-	n := &Node{env: env, config: config, waiting: map[string]chan register.Version{}}
-	n.contacts.heard = map[uint64]uint64{}
-	if n.storage, err = openStorage(env, config.Founders); err != nil {
+	n := &Node{env: env, config: config, waiting: map[string]chan Version{}}
+	n.storage, err = openStorage(env, config.Founders)
+	if err != nil {
 		return err
 	}
 	snapshot, entries, err := n.storage.contents()
@@ -75,7 +75,8 @@ func Run(env detsim.Env, config Config) (err error) {
 	if err := n.restore(snapshot); err != nil {
 		return err
 	}
-	if n.socket, err = env.Net.ListenPacket("udp", port); err != nil {
+	n.socket, err = env.Net.ListenPacket("udp", port)
+	if err != nil {
 		return err
 	}
 	defer n.socket.Close()
@@ -87,7 +88,7 @@ func Run(env detsim.Env, config Config) (err error) {
 	go n.receive()
 	// Ticks have their own timer, so that a slow disk does not stretch a lease.
 	defer env.Clock.Every(config.Tick, func() {
-		n.contacts.tick()
+		n.ticks.Add(1)
 		n.Tick()
 	}).Stop()
 	detsim.Publish(env, n)

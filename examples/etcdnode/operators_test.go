@@ -3,37 +3,35 @@ package etcdnode_test
 import (
 	"context"
 	"math/rand/v2"
-	"slices"
 
 	"go.etcd.io/raft/v3/raftpb"
 
-	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/examples/etcdnode"
-	"github.com/dst/dst/examples/register"
-	"github.com/dst/dst/workloads"
+	"github.com/dst/dst/workloads/cluster"
 )
 
-// operators call the rest of the library's API, each in half of the runs. Any
-// outcome is allowed.
-func operators(clients *register.Clients, hosts []*simtest.Host) []workloads.Workload {
-	idOf := func(host *simtest.Host) uint64 { return uint64(slices.Index(hosts, host)) + 1 }
-	return []workloads.Workload{
-		register.Operator(clients, "membership", func(leader *etcdnode.Node, other *simtest.Host, random *rand.Rand) {
-			ctx, cancel := context.WithTimeout(context.Background(), tick)
-			defer cancel()
-			_ = leader.ProposeConfChange(ctx, drawChange(random, idOf(other), idOf(hosts[random.IntN(len(hosts))])))
-		}),
-		register.Operator(clients, "elections", func(leader *etcdnode.Node, other *simtest.Host, random *rand.Rand) {
-			switch node, up := simtest.Published[*etcdnode.Node](other); {
-			case !up || random.IntN(2) == 0:
-				leader.TransferLeadership(context.Background(), leader.Status().ID, idOf(other))
-			case random.IntN(2) == 0:
-				_ = node.Campaign(context.Background())
-			default:
-				_ = node.ForgetLeader(context.Background())
-			}
-		}),
+// The operators call the rest of the library's API. Any outcome is allowed.
+
+type turn = cluster.Turn[*etcdnode.Node]
+
+func anyID(t turn) uint64 { return uint64(t.AnyNode().Index + 1) }
+
+func changeMembers(ctx context.Context, t turn) error {
+	if !t.Conn.Leader() {
+		return cluster.ErrNotLeader
 	}
+	return t.Conn.ProposeConfChange(ctx, drawChange(t.Rand, anyID(t), anyID(t)))
+}
+
+func elect(ctx context.Context, t turn) error {
+	switch t.Rand.IntN(4) {
+	case 0:
+		return t.Conn.Campaign(ctx)
+	case 1:
+		return t.Conn.ForgetLeader(ctx)
+	}
+	t.Conn.TransferLeadership(ctx, t.Conn.Status().Lead, anyID(t))
+	return nil
 }
 
 // drawChange changes one member, or two by joint consensus, or ends a joint consensus.

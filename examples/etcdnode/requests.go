@@ -9,43 +9,49 @@ import (
 
 	"go.etcd.io/raft/v3"
 
-	"github.com/dst/dst/examples/register"
+	"github.com/dst/dst/workloads/cluster"
+	"github.com/dst/dst/workloads/history"
 )
 
 func (n *Node) Leader() bool { return n.leader.Load() }
 
-// Write proposes on any member. A follower forwards the proposal, or refuses it.
-func (n *Node) Write(ctx context.Context, data []byte) (register.Reply, error) {
-	version, err := n.await(ctx, string(data), func() error { return n.Propose(ctx, data) })
-	if errors.Is(err, raft.ErrProposalDropped) {
-		err = fmt.Errorf("%w: %w", register.ErrRefused, err)
+// Write proposes on any member. A follower forwards the proposal, or refuses it. Each write
+// needs a higher ticket than the last.
+func (n *Node) Write(ctx context.Context, ticket uint64, value string) (Version, error) {
+	data := fmt.Sprint(ticket, " ", value)
+	version, err := n.await(ctx, data, func() error { return n.Propose(ctx, []byte(data)) })
+	switch {
+	case !errors.Is(err, raft.ErrProposalDropped):
+		return version, err
+	case n.config.Raft.DisableProposalForwarding && !n.Leader():
+		return version, cluster.ErrNotLeader
 	}
-	return register.Reply{Version: version}, err
+	return version, fmt.Errorf("%w: %w", history.ErrRefused, err)
 }
 
 // Read reads on any member, once that has applied the index that the leader grants.
-func (n *Node) Read(ctx context.Context) (register.Reply, error) {
+func (n *Node) Read(ctx context.Context) (Version, Grant, error) {
 	id := rand.Text()
 	version, err := n.await(ctx, id, func() error {
 		n.noteRead(id)
 		return n.ReadIndex(ctx, []byte(id))
 	})
-	return register.Reply{Version: version, Basis: n.config.Reads.source(id)}, err
+	return version, n.config.Grants[id], err
 }
 
-func (n *Node) await(ctx context.Context, id string, start func() error) (register.Version, error) {
-	answer := make(chan register.Version, 1)
+func (n *Node) await(ctx context.Context, id string, start func() error) (Version, error) {
+	answer := make(chan Version, 1)
 	n.mu.Lock()
 	n.waiting[id] = answer
 	n.mu.Unlock()
 	if err := start(); err != nil {
-		return register.Version{}, err
+		return Version{}, err
 	}
 	select {
 	case version := <-answer:
 		return version, nil
 	case <-ctx.Done():
-		return register.Version{}, ctx.Err()
+		return Version{}, ctx.Err()
 	}
 }
 
@@ -53,7 +59,7 @@ func (n *Node) await(ctx context.Context, id string, start func() error) (regist
 func (n *Node) answer(id string) {
 	if answer, ok := n.waiting[id]; ok {
 		delete(n.waiting, id)
-		answer <- n.state.Version
+		answer <- n.state
 	}
 }
 

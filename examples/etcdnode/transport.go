@@ -20,8 +20,8 @@ const maxDatagram = 1 << 15
 
 const port = ":7000"
 
-// HostName is where the node with this ID runs.
-func HostName(id uint64) string { return fmt.Sprint("n", id) }
+// hostName is where the node with this ID runs.
+func hostName(id uint64) string { return fmt.Sprint("n", id) }
 
 var sendFails = buggify.NewSite("etcdnode/send-fails", buggify.Rarely())
 
@@ -47,7 +47,7 @@ func (n *Node) send(m *raftpb.Message) error {
 	if sendFails.Fire(n.env.Context()) {
 		return errors.New("injected failure")
 	}
-	address, err := n.env.Net.ResolveUDPAddr("udp", HostName(m.GetTo())+port)
+	address, err := n.env.Net.ResolveUDPAddr("udp", hostName(m.GetTo())+port)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (n *Node) receive() {
 		case m.GetType() == raftpb.MsgReadIndex:
 			n.noteRead(string(m.Entries[0].Data))
 		case raft.IsResponseMsg(m.GetType()):
-			n.contacts.hear(m.GetFrom())
+			n.heard[m.GetFrom()].Store(n.ticks.Load())
 		}
 		if n.Step(n.env.Context(), m) != nil {
 			return

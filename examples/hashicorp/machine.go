@@ -3,71 +3,63 @@ package hashicorp
 import (
 	"encoding/json"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/raft"
-
-	"github.com/dst/dst/examples/register"
 )
 
 // machine is a raft.FSM.
 type machine struct {
-	faults
 	record *Record
 
 	mu    sync.Mutex
-	state register.State
+	state state
+}
+
+type state struct {
+	Values map[string]string
+	Index  uint64 // of the last command
 }
 
 func (m *machine) Apply(l *raft.Log) any {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.record.apply(l)
-	if l.Type == raft.LogCommand {
-		m.state.Apply(l.Index, l.Data)
+	m.record.check.Apply(checked(l))
+	if l.Type != raft.LogCommand {
+		return nil
 	}
-	return m.state.Version
-}
-
-func (m *machine) version() register.Version {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.state.Version
+	key, value, writes := strings.Cut(string(l.Data), "=")
+	if writes {
+		m.state.Values[key] = value
+	}
+	m.state.Index = l.Index
+	return m.state.Values[key]
 }
 
 func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
-	if err := m.fail(machineFails, "FSM.Snapshot"); err != nil {
-		return nil, err
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	data, err := json.Marshal(m.state)
+	data, err := json.Marshal(m.state) // The library calls no other method meanwhile.
 	return image(data), err
 }
 
 func (m *machine) Restore(from io.ReadCloser) error {
-	if err := m.fail(machineFails, "FSM.Restore"); err != nil {
+	var restored state
+	if err := json.NewDecoder(from).Decode(&restored); err != nil {
 		return err
 	}
-	var state register.State
-	if err := json.NewDecoder(from).Decode(&state); err != nil {
-		return err
-	}
-	restored.Hit(m.ctx)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.state = state
-	m.record.restores++
+	m.state = restored
+	m.record.restore()
 	return nil
 }
 
 // batchingMachine is a raft.BatchingFSM.
 type batchingMachine struct{ *machine }
 
-func (m batchingMachine) ApplyBatch(logs []*raft.Log) []any {
-	results := make([]any, len(logs))
-	for i, l := range logs {
-		results[i] = m.Apply(l)
+func (m batchingMachine) ApplyBatch(logs []*raft.Log) (results []any) {
+	for _, l := range logs {
+		results = append(results, m.Apply(l))
 	}
 	return results
 }

@@ -1,43 +1,39 @@
-// Package hashicorp is a replicated register on the unmodified
-// github.com/hashicorp/raft, with its own NetworkTransport on the host's
-// network and its stores on the host's disk.
+// Package hashicorp is a replicated map on the unmodified github.com/hashicorp/raft, with
+// that library's own TCP transport, bbolt store and snapshot files.
 package hashicorp
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"os/signal"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 
-	"github.com/dst/dst/buggify"
-	"github.com/dst/dst/detsim"
-	"github.com/dst/dst/examples/register"
+	"github.com/dst/dst/workloads/cluster"
+	"github.com/dst/dst/workloads/history"
 )
 
-// Faults are aimed at the moments when a state changes or a probe is reached.
-var (
-	role     = detsim.NewState("role")
-	stored   = detsim.NewState("stored") // the last key written to the stable store
-	restored = buggify.NewProbe("hashicorp/snapshot-restored")
-)
-
-// Config is the same for every member.
+// Config is how one member runs.
 type Config struct {
 	Raft        raft.Config // Run fills in LocalID, Logger and NotifyCh
 	Founders    []string    // the host names of the first voters
 	MaxInFlight int
 	FastPath    bool // handle heartbeats outside the library's main loop
 	Batching    bool // be a raft.BatchingFSM
-	Notify      bool // listen on Raft.NotifyCh
 	VerifyReads bool // read with VerifyLeader, and not through the log
-	Store       StoreConfig
+	// Handover, if not zero, is how long the application may be busy after it has heard on
+	// Raft.NotifyCh that it has gained or lost the lead.
+	Handover time.Duration
+	Store    StoreConfig
 }
 
-// Node is one boot of a member. It is a [register.Member].
+// Node is one boot of a member.
 type Node struct {
 	*raft.Raft
 	config    Config
@@ -51,125 +47,96 @@ func Server(host string) (raft.ServerID, raft.ServerAddress) {
 	return raft.ServerID(host + port), raft.ServerAddress(host + port)
 }
 
-// Run runs a member until it is asked to stop, and publishes its [Node].
-func Run(env detsim.Env, config Config, record *Record) error {
-	config.Raft.LocalID, _ = Server(env.Name)
-	config.Raft.Logger = logger{hclog.NewNullLogger(), env, record}
-	record.boot()
-	sites := faults{env.Context(), record}
-	s, err := openStore(env, config.Store, sites)
+// Run runs a member until it is told to stop, or shuts down because it was removed.
+func Run(config Config, record *Record) error {
+	record.Node, record.writes = nil, 0
+	config.Raft.LocalID, _ = Server(record.name)
+	config.Raft.Logger = hclog.New(&hclog.LoggerOptions{DisableTime: true})
+	if config.Handover > 0 {
+		config.Raft.NotifyCh = listenForLeadership(config.Handover)
+	}
+	transport, err := listen(config, record)
 	if err != nil {
 		return err
 	}
-	defer s.journal.Close()
-	if err := bootstrap(s, config.Founders); err != nil {
-		return err
-	}
-	transport, err := listen(env, config, s)
+	s, err := openStore(config, record, transport)
 	if err != nil {
 		return err
 	}
-	if config.Notify {
-		config.Raft.NotifyCh = listenForLeadership(env, 4*config.Raft.ElectionTimeout)
-	}
-	n := &Node{config: config, machine: &machine{faults: sites, record: record}}
+	go transport.forward(s)
+	n := &Node{config: config, machine: &machine{record: record, state: state{Values: map[string]string{}}}}
 	var fsm raft.FSM = n.machine
 	if config.Batching {
 		fsm = batchingMachine{n.machine}
 	}
-	if n.Raft, err = raft.NewRaft(&config.Raft, fsm, s, s, s, transport); err != nil {
+	n.Raft, err = raft.NewRaft(&config.Raft, fsm, s, s, s, transport)
+	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(env.Context())
-	defer stop()
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	n.RegisterObserver(raft.NewObserver(nil, false, func(o *raft.Observation) bool {
-		if role.Set(ctx, n.State().String()); o.Data == raft.Shutdown {
+		if o.Data == raft.Shutdown {
 			stop()
 		}
 		return false
 	}))
-	record.node = n
-	detsim.Publish(env, n)
+	record.Node = n
 	<-ctx.Done()
-	if env.Context().Err() == nil {
-		return errors.New("shut down on its removal") // it boots again, and may be added back
-	}
 	return n.Shutdown().Error()
 }
 
-// bootstrap writes what raft.BootstrapCluster does, but as one change. That
-// function makes two, and refuses to finish after a crash between them.
-func bootstrap(s *store, founders []string) error {
-	if len(s.values) > 0 {
-		return nil
-	}
-	var members raft.Configuration
-	for _, name := range founders {
-		id, address := Server(name)
-		members.Servers = append(members.Servers, raft.Server{ID: id, Address: address})
-	}
-	first := &raft.Log{Index: 1, Term: 1, Type: raft.LogConfiguration, Data: raft.EncodeConfiguration(members)}
-	return s.write(change{Logs: []*raft.Log{first}, Values: map[string][]byte{termKey: {1}}})
-}
-
-// listenForLeadership stands for an application that has work to do whenever it
-// gains or loses leadership. The library waits for it.
-func listenForLeadership(env detsim.Env, longest time.Duration) chan<- bool {
+func listenForLeadership(longest time.Duration) chan<- bool {
 	changes := make(chan bool)
 	go func() {
 		for range changes {
-			if slowListener.Fire(env.Context()) {
-				time.Sleep(time.Duration(env.Rand.Int64N(int64(longest))))
-			}
+			time.Sleep(rand.N(longest))
 		}
 	}()
 	return changes
 }
 
-func (n *Node) Leader() bool { return n.State() == raft.Leader }
-
-func (n *Node) Write(ctx context.Context, data []byte) (register.Reply, error) {
-	deadline, _ := ctx.Deadline()
-	future := n.Apply(data, max(time.Until(deadline), 1))
+// Submit appends a command to the log, and returns its result. A command is a key to
+// read, or "key=value".
+func (n *Node) Submit(command string) (string, error) {
+	future := n.Apply([]byte(command), n.config.Raft.ElectionTimeout)
 	switch err := future.Error(); {
 	case err == nil:
-		return register.Reply{Version: future.Response().(register.Version)}, nil
-	case errors.Is(err, raft.ErrNotLeader), errors.Is(err, raft.ErrLeadershipTransferInProgress), errors.Is(err, raft.ErrEnqueueTimeout):
-		return register.Reply{}, fmt.Errorf("%w: %w", register.ErrRefused, err)
+		return future.Response().(string), nil
+	case errors.Is(err, raft.ErrNotLeader):
+		return "", cluster.ErrNotLeader
+	case errors.Is(err, raft.ErrLeadershipTransferInProgress), errors.Is(err, raft.ErrEnqueueTimeout):
+		return "", fmt.Errorf("%w: %w", history.ErrRefused, err)
 	default:
-		return register.Reply{}, err
+		return "", err
 	}
 }
 
-func (n *Node) Read(ctx context.Context) (reply register.Reply, err error) {
-	if n.config.VerifyReads {
-		reply.Version, err = n.verifiedRead()
-	} else {
-		reply, err = n.Write(ctx, nil)
-	}
-	reply.Basis = n.machine.record.witness
-	return reply, err
-}
-
-// verifiedRead reads the state machine of a leader that has applied all entries
-// of earlier terms, and has since been confirmed by VerifyLeader.
-func (n *Node) verifiedRead() (register.Version, error) {
+// Get reads through the log or, with VerifyReads, from the state machine of a leader that
+// has applied all entries of earlier terms, and has since been confirmed by VerifyLeader.
+func (n *Node) Get(key string) (string, error) {
 	term := n.CurrentTerm()
+	if !n.config.VerifyReads || n.State() != raft.Leader {
+		return n.Submit(key)
+	}
 	if n.readsTerm.Load() != term {
 		if err := n.Barrier(n.config.Raft.ElectionTimeout).Error(); err != nil {
-			return register.Version{}, err
+			return "", err
 		}
 		n.readsTerm.Store(term)
 	}
 	if err := n.VerifyLeader().Error(); err != nil {
-		return register.Version{}, err
+		return "", err
 	}
-	version := n.machine.version()
+	value, _ := n.Peek(key)
 	if n.CurrentTerm() != term {
-		return register.Version{}, raft.ErrLeadershipLost
+		return "", raft.ErrLeadershipLost
 	}
-	return version, nil
+	return value, nil
 }
 
-// Holds reports whether the state machine has the write at this index.
-func (n *Node) Holds(index uint64) bool { return n.machine.version().Index >= index }
+// Peek reads this member's state machine, which has applied the entries up to index.
+func (n *Node) Peek(key string) (value string, index uint64) {
+	n.machine.mu.Lock()
+	defer n.machine.mu.Unlock()
+	return n.machine.state.Values[key], n.machine.state.Index
+}

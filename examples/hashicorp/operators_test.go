@@ -1,64 +1,60 @@
 package hashicorp_test
 
 import (
-	"math/rand/v2"
+	"context"
 	"time"
 
 	"github.com/hashicorp/raft"
 
-	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/examples/hashicorp"
-	"github.com/dst/dst/examples/register"
 	"github.com/dst/dst/workloads"
+	"github.com/dst/dst/workloads/cluster"
 )
 
-// operators call the rest of the library's API, each in half of the runs. Any
-// outcome is allowed. Restore is left out, since it discards writes on purpose.
-func (c *cluster) operators() []workloads.Workload {
-	return []workloads.Workload{
-		register.Operator(c.clients, "transfers", transfer),
-		register.Operator(c.clients, "membership", changeMembers),
-		register.Operator(c.clients, "maintenance", maintain),
-	}
+type turn = cluster.Turn[*hashicorp.Node]
+
+// operators call the rest of the library's API. Any outcome is allowed. Restore is left out,
+// since it discards writes on purpose.
+func (r *run) operators() []workloads.Workload {
+	snapshot := func(_ context.Context, t turn) error { return t.Conn.Snapshot().Error() }
+	return []workloads.Workload{r.Operator("transfers", transfer), r.Operator("membership", changeMembers), r.Operator("maintenance", snapshot, reload)}
 }
 
 // transfer makes up to four attempts.
-func transfer(leader *hashicorp.Node, other *simtest.Host, random *rand.Rand) {
-	attempt := leader.LeadershipTransfer
-	if random.IntN(2) == 0 {
-		attempt = func() raft.Future { return leader.LeadershipTransferToServer(hashicorp.Server(other.Name())) }
+func transfer(_ context.Context, t turn) error {
+	if t.Conn.State() != raft.Leader {
+		return cluster.ErrNotLeader
 	}
-	for left := random.IntN(4); attempt().Error() != nil && left > 0; left-- {
+	attempt := t.Conn.LeadershipTransfer
+	if id, address := hashicorp.Server(t.AnyNode().Name); t.Rand.IntN(2) == 0 {
+		attempt = func() raft.Future { return t.Conn.LeadershipTransferToServer(id, address) }
+	}
+	for left := t.Rand.IntN(4); attempt().Error() != nil && left > 0; left-- {
 		time.Sleep(timeout / 10)
 	}
+	return nil
 }
 
 // changeMembers adds more often than it removes, or few voters would be left.
-func changeMembers(leader *hashicorp.Node, other *simtest.Host, random *rand.Rand) {
-	switch id, address := hashicorp.Server(other.Name()); random.IntN(6) {
+func changeMembers(_ context.Context, t turn) error {
+	if t.Conn.State() != raft.Leader {
+		return cluster.ErrNotLeader
+	}
+	switch id, address := hashicorp.Server(t.AnyNode().Name); t.Rand.IntN(6) {
 	case 0:
-		leader.RemoveServer(id, 0, timeout)
+		return t.Conn.RemoveServer(id, 0, timeout).Error()
 	case 1:
-		leader.DemoteVoter(id, 0, timeout)
+		return t.Conn.DemoteVoter(id, 0, timeout).Error()
 	case 2:
-		leader.AddNonvoter(id, address, 0, timeout)
+		return t.Conn.AddNonvoter(id, address, 0, timeout).Error()
 	default:
-		leader.AddVoter(id, address, 0, timeout)
+		return t.Conn.AddVoter(id, address, 0, timeout).Error()
 	}
 }
 
-func maintain(_ *hashicorp.Node, other *simtest.Host, random *rand.Rand) {
-	node, up := simtest.Published[*hashicorp.Node](other)
-	switch {
-	case !up:
-	case random.IntN(2) == 0:
-		node.Snapshot()
-	default:
-		config := node.ReloadableConfig()
-		config.HeartbeatTimeout = timeout << random.IntN(2)
-		config.ElectionTimeout = config.HeartbeatTimeout
-		if err := node.ReloadConfig(config); err != nil {
-			panic(err)
-		}
-	}
+func reload(_ context.Context, t turn) error {
+	config := t.Conn.ReloadableConfig()
+	config.HeartbeatTimeout = timeout << t.Rand.IntN(2)
+	config.ElectionTimeout = config.HeartbeatTimeout
+	return t.Conn.ReloadConfig(config)
 }

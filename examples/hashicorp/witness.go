@@ -1,10 +1,10 @@
 package hashicorp
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/raft"
 
@@ -12,123 +12,139 @@ import (
 	"github.com/dst/dst/workloads/raftcheck"
 )
 
-// Witness checks a cluster from what its members store and send. Besides the
-// properties of [raftcheck], it checks four rules of the Raft paper,
-// whose breach is far commoner than the harm that follows:
-//
-//   - Monotonic Term: a member's term never falls.
-//   - Election Safety: only one member creates entries or sends them in a term.
-//   - Voting: a member votes for one candidate in a term, and only if that one's
-//     log is at least as up to date as its own.
-//   - Log Matching: once a member has installed a snapshot, the entries that it stores
-//     from there on are of the same history.
+// Witness checks a cluster from what its members store and send. It applies every rule of
+// [raftcheck], and also Monotonic Term: a member's term never falls, even in a restart.
 type Witness struct {
-	// IgnoreRules lets a run go on past a breach of those rules, to show its harm.
-	IgnoreRules bool
+	Records []*Record
 
-	t        *simtest.T
-	checker  *raftcheck.Checker
-	records  []*Record
-	leaders  map[uint64]*Record    // by term
-	previous map[position]position // for each entry ever stored, the one before it
-	breach   error
+	t       *simtest.T
+	checker *raftcheck.Checker
+	created map[position]bool // the entries that any member has stored
 }
 
 type position struct{ index, term uint64 }
 
-func (p position) String() string { return fmt.Sprintf("entry %d of term %d", p.index, p.term) }
-
-func (p position) behind(q position) bool {
-	return p.term < q.term || p.term == q.term && p.index < q.index
-}
-
 func NewWitness(t *simtest.T) *Witness {
 	// Every member writes the first entry itself.
-	return &Witness{t: t, checker: raftcheck.NewIn(t), leaders: map[uint64]*Record{}, previous: map[position]position{{1, 1}: {}}}
+	return &Witness{t: t, checker: raftcheck.NewIn(t), created: map[position]bool{{1, 1}: true}}
 }
 
 // Add returns the record of a new member, which all its boots share.
 func (w *Witness) Add(name string) *Record {
-	r := &Record{witness: w, name: name, check: w.checker.Node(name), votes: map[uint64]string{}}
-	w.records = append(w.records, r)
+	r := &Record{witness: w, name: name, check: w.checker.Node(name)}
+	w.Records = append(w.Records, r)
 	return r
 }
 
-// String describes each member, on a line of its own.
-func (w *Witness) String() string {
-	lines := make([]string, len(w.records))
-	for i, r := range w.records {
-		lines[i] = r.String()
+// Explain follows an error with a line on each member.
+func (w *Witness) Explain(err error) error {
+	for _, r := range w.Records {
+		err = fmt.Errorf("%w\n%v", err, r)
 	}
-	return strings.Join(lines, "\n")
+	return err
 }
 
-func (w *Witness) report(property, format string, args ...any) {
-	if w.breach == nil && !w.IgnoreRules {
-		w.breach = &simtest.Violation{Property: property, Err: fmt.Errorf(format, args...)}
-	}
-}
+// Record is what a [Witness] has seen of one member.
+type Record struct {
+	// Node is that of the latest boot, or nil while that starts.
+	Node *Node
+	// Appends counts the AppendEntries requests that have reached it, but not heartbeats.
+	Appends int
 
-// entryAt returns the entry at an index of the log that ends at end, or end if
-// that log is shorter.
-func (w *Witness) entryAt(end position, index uint64) position {
-	for end.index > index {
-		end = w.previous[end]
-	}
-	return end
+	witness *Witness
+	name    string
+	check   *raftcheck.Node
+	term    uint64
+	// These are the newest snapshot that it has stored, and the last that it has restored.
+	// Only restoring one replaces its log.
+	stored, restored position
+
+	// The rest decides no check. It is told with a failure, to explain it.
+	fastTerms []uint64      // that a heartbeat has made it write, outside the library's main loop
+	writes    int           // to its database, under way
+	lastWrite time.Duration // when the last began
 }
 
 // Check is the invariant of the member's host.
 func (r *Record) Check() error {
-	w := r.witness
-	if n := r.node; n != nil {
+	if n := r.Node; n != nil {
 		now := raftcheck.Status{Term: n.CurrentTerm(), Leader: n.State() == raft.Leader, Commit: n.CommitIndex()}
 		if now.Term < r.term {
-			w.report("Monotonic Term", "%s went from term %d back to %d", r.name, r.term, now.Term)
+			return &simtest.Violation{Property: "Monotonic Term", Err: r.witness.Explain(fmt.Errorf("%s went from term %d back to %d", r.name, r.term, now.Term))}
 		}
 		r.term = now.Term
 		r.check.Observe(now)
 	}
-	err := w.breach
-	if err == nil {
-		err = w.checker.Check()
+	if broken, ok := errors.AsType[*simtest.Violation](r.witness.checker.Check()); ok {
+		return &simtest.Violation{Property: broken.Property, Err: r.witness.Explain(broken.Err)}
 	}
-	if err == nil {
-		return nil
-	}
-	violation, _ := errors.AsType[*simtest.Violation](err)
-	return &simtest.Violation{Property: violation.Property, Err: fmt.Errorf("%w\n%v", violation.Err, w)}
+	return nil
 }
 
-// lead records that the member did what only the leader of the term may.
-func (r *Record) lead(term uint64, deed string) {
-	w := r.witness
-	if first := w.leaders[term]; first == nil {
-		w.leaders[term] = r
-	} else if first != r {
-		w.report(raftcheck.ElectionSafety, "%s %s in term %d, which %s leads", r.name, deed, term, first.name)
-	}
+// recover records the log that a boot has read back.
+func (r *Record) recover(entries []raftcheck.Entry) {
+	r.restored = r.stored
+	r.check.Recover(r.stored.index, r.stored.term)
+	r.check.Retain(entries...)
+	r.append(entries...)
 }
 
-// vote records that the member granted its vote to a candidate whose log ends at theirs.
-func (r *Record) vote(term uint64, candidate string, theirs position) {
-	candidate = strings.TrimSuffix(candidate, port)
-	switch earlier, voted := r.votes[term]; {
-	case voted && earlier != candidate:
-		r.witness.report("Voting", "%s voted in term %d for both %s and %s", r.name, term, earlier, candidate)
-	case !voted && theirs.behind(*cmp.Or(r.replaced, &r.end)):
-		r.witness.report("Voting", "%s voted in term %d for %s, whose log ends at %v, behind its own", r.name, term, candidate, theirs)
-	}
-	r.votes[term] = candidate
-}
-
-// install records that the member has acknowledged a snapshot, and what its log then holds.
-func (r *Record) install(logs []*raft.Log) {
-	w := r.witness
-	r.replaced = nil
-	for _, l := range logs {
-		if at := (position{l.Index, l.Term}); at.index >= r.snapshot.index && w.entryAt(at, r.snapshot.index) != r.snapshot {
-			w.report(raftcheck.LogMatching, "%s keeps %v beside a snapshot of another history, which ends at %v", r.name, at, r.snapshot)
+// append leaves out what the snapshot covers. That is no longer part of the log,
+// whether or not the library has deleted it.
+func (r *Record) append(entries ...raftcheck.Entry) {
+	for _, e := range entries {
+		if at := (position{e.Index, e.Term}); !r.witness.created[at] {
+			r.witness.created[at] = true
+			r.check.Lead(e.Term)
+		}
+		if e.Index > r.restored.index {
+			r.check.Append(e)
 		}
 	}
 }
+
+// delete passes over a compaction, which drops only what a snapshot covers.
+func (r *Record) delete(from, to uint64) {
+	if to > r.stored.index {
+		r.check.TruncateAfter(max(from-1, r.stored.index))
+	}
+}
+
+func (r *Record) keep(snapshot position) {
+	if snapshot.index > r.stored.index {
+		r.stored = snapshot
+	}
+}
+
+func (r *Record) restore() {
+	r.restored = r.stored
+	r.check.Snapshot(r.stored.index, r.stored.term)
+}
+
+func checked(l *raft.Log) raftcheck.Entry {
+	return raftcheck.Entry{Index: l.Index, Term: l.Term, Kind: uint8(l.Type), Data: l.Data}
+}
+
+func (r *Record) String() string {
+	state := "starting"
+	if r.Node != nil {
+		var voters []string
+		for _, s := range r.Node.GetConfiguration().Configuration().Servers {
+			if s.Suffrage == raft.Voter {
+				voters = append(voters, hostOf([]byte(s.ID)))
+			}
+		}
+		state = fmt.Sprintf("%v of voters %v with commit index %d", r.Node.State(), voters, r.Node.CommitIndex())
+	}
+	index, term := r.check.Last()
+	text := fmt.Sprintf("%s was last %s in term %d; its log ends at entry %d of term %d, and its snapshot at entry %d", r.name, state, r.term, index, term, r.stored.index)
+	if waited := r.witness.t.Now() - r.lastWrite; r.writes > 0 && waited >= time.Second {
+		text += fmt.Sprint("; it has waited for its disk for ", waited.Round(time.Second))
+	}
+	if len(r.fastTerms) > 0 {
+		text += fmt.Sprint("; on the fast path it wrote terms ", r.fastTerms)
+	}
+	return text
+}
+
+func hostOf(address []byte) string { return strings.TrimSuffix(string(address), port) }
