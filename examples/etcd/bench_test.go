@@ -1,22 +1,19 @@
-//go:build linux
-
 package etcd_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
 	"time"
 
 	"go.etcd.io/etcd/server/v3/etcdmain"
 
 	"github.com/dst/dst/detsim/simtest"
+	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/workloads/cluster"
 )
 
@@ -47,7 +44,7 @@ func putsAndGets(c client, pause time.Duration) error {
 	return nil
 }
 
-var quiet = tuning{LogLevel: "warn"}
+var quiet = settings{"log-level": "warn"}
 
 // BenchmarkBootAndServe boots three members and runs putsAndGets, with no faults.
 func BenchmarkBootAndServe(b *testing.B) {
@@ -97,8 +94,7 @@ func serveForReal(b *testing.B, pause time.Duration) {
 	for _, m := range all {
 		child := exec.Command(self, "--config-file="+configName)
 		child.Dir, child.Env = b.TempDir(), []string{"BE_ETCD=1"}
-		config, err := m.config(loopback, all, quiet)
-		if err = errors.Join(err, os.WriteFile(filepath.Join(child.Dir, configName), config, 0o600)); err != nil {
+		if err := os.WriteFile(filepath.Join(child.Dir, configName), m.config(loopback, all, quiet), 0o600); err != nil {
 			b.Fatal(err)
 		}
 		if err := child.Start(); err != nil {
@@ -140,19 +136,9 @@ func BenchmarkGlobals(b *testing.B) {
 // measureCPU reports the user and system time of f, with that of the children that
 // it has waited for.
 func measureCPU(b *testing.B, f func()) time.Duration {
-	used := func() (total time.Duration) {
-		for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-			var usage syscall.Rusage
-			if err := syscall.Getrusage(who, &usage); err != nil {
-				b.Fatal(err)
-			}
-			total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-		}
-		return total
-	}
-	before := used()
+	before := kernel.CPUTime()
 	f()
-	cpu := used() - before
+	cpu := kernel.CPUTime() - before
 	b.ReportMetric(float64(cpu)/float64(b.N), "cpu-ns/op")
 	return cpu
 }

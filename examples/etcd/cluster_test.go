@@ -12,7 +12,6 @@ import (
 	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/workloads"
 	"github.com/dst/dst/workloads/cluster"
-	"github.com/dst/dst/workloads/converge"
 )
 
 // recovery is how long a member may take to answer once faults have stopped. If it lost
@@ -55,18 +54,20 @@ func (s scenario) run(t *simtest.T) {
 	if s.faults == nil {
 		s.faults = func(r *run) []workloads.Workload { return r.Faults() }
 	}
-	r, shared := &run{ledger: newLedger(t)}, drawTuning(t)
-	shared.NoSync = s.noSync
+	r, shared := &run{ledger: newLedger(t)}, drawSettings(t)
+	if s.noSync {
+		shared["unsafe-no-fsync"] = true
+	}
 	r.Cluster = cluster.Start(t, cluster.Spec[client]{
 		Sizes: memberCounts, Timeout: 1500 * time.Millisecond, Recovery: recovery,
 		Start: func(t *simtest.T, n cluster.Node) *simtest.Host { return startMember(t, n, s.main, shared) },
 		Dial:  func(_ context.Context, n cluster.Node) (client, error) { return connect(memberAt(n.Name), s.dial...) },
 		Probe: r.probe,
 		// Without pre-vote, a member that cannot hear is known to depose every leader.
-		Core: []workloads.Option{workloads.Enough(func(core []*simtest.Host) bool { return *shared.PreVote && len(core) > len(r.Hosts)/2 })},
+		Core: []workloads.Option{workloads.Enough(func(core []*simtest.Host) bool { return t.Bool("pre-vote") && len(core) > len(r.Hosts)/2 })},
 	})
 	// The checks run in this order. Members that differ would fail the later ones too.
-	load := append([]workloads.Workload{{Name: "convergence", Check: r.converge}, r.requests(), r.leases(), r.watches()}, r.maintenance()...)
+	load := append([]workloads.Workload{cluster.Converge(r.Cluster, r.contents), r.requests(), r.leases(), r.watches()}, r.maintenance()...)
 	r.Run(append(load, s.faults(r)...)...)
 }
 
@@ -87,28 +88,21 @@ func (c contents) String() string {
 	return fmt.Sprintf("revisions %d to %d with the hash %08x", c.compacted, c.latest, c.hash)
 }
 
-// converge checks that all members come to hold the same revisions of the same keys.
-func (r *run) converge(t *simtest.T) error {
-	names := r.Nodes[0].All
-	converge.Check(t, recovery, names, func(name string) (held contents, err error) {
-		err = r.Ask(r.Nodes[slices.Index(names, name)], func(ctx context.Context, c client) (err error) {
-			// A member cannot hash the revision that it has compacted at, and a request that
-			// timed out may compact yet. So each round adds another.
-			if name == names[0] {
-				err = r.probe(ctx, c)
-			} else {
-				_, err = r.list(ctx, c, "probe-1") // which makes it catch up
-			}
-			if err != nil {
-				return err
-			}
-			reply, err := c.HashKV(ctx, c.member.clientURL(), 0)
-			if err == nil {
-				held = contents{reply.CompactRevision, reply.Header.Revision, reply.Hash}
-			}
-			return err
-		})
-		return held, err
-	})
-	return nil
+// contents asks a member what it holds.
+func (r *run) contents(ctx context.Context, node cluster.Node, c client) (_ contents, err error) {
+	// A member cannot hash the revision that it has compacted at, and a request that
+	// timed out may compact yet. So each round adds another.
+	if node.Index == 0 {
+		err = r.probe(ctx, c)
+	} else {
+		_, err = r.list(ctx, c, "probe-1") // which makes it catch up
+	}
+	if err != nil {
+		return contents{}, err
+	}
+	reply, err := c.HashKV(ctx, c.member.clientURL(), 0)
+	if err != nil {
+		return contents{}, err
+	}
+	return contents{reply.CompactRevision, reply.Header.Revision, reply.Hash}, nil
 }

@@ -1,6 +1,7 @@
 package etcd_test
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,8 +22,7 @@ const (
 var fixedBugs = []simtest.Option{
 	// A boot finds a compaction scheduled at a revision beyond all that are left.
 	simtest.Known("17780", func(f *simtest.Failure) bool {
-		low, _ := disagreement(f)
-		return logged(f, low, lostCompaction)
+		return f.Logged(lostCompaction, forgetful(f))
 	}),
 	// Defragmenting commits entries without their index, so after a crash they are applied again.
 	simtest.Known("14685", func(f *simtest.Failure) bool {
@@ -31,8 +31,8 @@ var fixedBugs = []simtest.Option{
 	}),
 	// A lone member answers before its log is synced.
 	simtest.Known("14370", func(f *simtest.Failure) bool {
-		low, _ := disagreement(f)
-		return f.Is("Revisions Rise") && f.Setting("nodes") == "1" && len(f.Boots(low)) > 1 && !met(f, low, "disk/sync-error")
+		member := forgetful(f)
+		return f.Is("Revisions Rise", "Feed Agrees") && f.Setting("nodes") == "1" && len(f.Boots(member)) > 1 && !met(f, member, "disk/sync-error")
 	}),
 	// A member that died while applying an entry has skipped it.
 	simtest.Known("13766", func(f *simtest.Failure) bool {
@@ -40,13 +40,19 @@ var fixedBugs = []simtest.Option{
 		return low != high && len(f.Boots(low)) > 1 &&
 			!crashedAfter(f, high, defragmenting) && !crashedAfter(f, low, tookSnapshot) && !met(f, low, "disk/sync-error")
 	}),
+	// After a progress notification, the client resumes a watch at that revision and not after it.
+	simtest.Known("15248", func(f *simtest.Failure) bool {
+		again := f.Find(`went back: it got .* at (\d+), having got`)
+		return f.Says(`having got .* at `+again+` at `) && f.Setting("watch-progress") != "none"
+	}),
 	// A snapshot makes a member send its watchers what they have had.
 	simtest.Known("15271", func(f *simtest.Failure) bool {
-		return logged(f, named(f, `of (n\d) went back: .* having got`), tookSnapshot)
+		return f.Logged(tookSnapshot, f.Find(`of (n\d) went back: .* having got`))
 	}),
-	// The same, for a watch that was to begin in the future.
+	// The same, for a watch that was to begin in the future. So does resuming it after a notification.
 	simtest.Known("20221", func(f *simtest.Failure) bool {
-		return logged(f, named(f, `of (n\d) got .* but asked for changes from`), tookSnapshot)
+		member := f.Find(`of (n\d) got .* but asked for changes from`)
+		return f.Logged(tookSnapshot, member) || member != "" && f.Setting("watch-progress") != "none"
 	}),
 	// A compaction at a delete drops that delete.
 	simtest.Known("18089", func(f *simtest.Failure) bool {
@@ -72,7 +78,7 @@ var openBugs = []simtest.Option{
 		low, _ := disagreement(f)
 		return f.AnyBoot(func(b simtest.Boot) bool {
 			// A leader with the old file passes it on in its snapshots.
-			return b.Logged(tookSnapshot) && met(f, b.Host, simtest.PowerLoss) && !b.Running && (b.Host == low || logged(f, low, tookSnapshot))
+			return b.Logged(tookSnapshot) && met(f, b.Host, simtest.PowerLoss) && !b.Running && (b.Host == low || f.Logged(tookSnapshot, low))
 		})
 	}),
 	simtest.Known("interrupted-bootstrap", func(f *simtest.Failure) bool {
@@ -81,10 +87,10 @@ var openBugs = []simtest.Option{
 		})
 	}),
 	simtest.Known("interrupted-first-open", func(f *simtest.Failure) bool {
-		return f.Is("Panic") && f.Says("failed to open database") && !logged(f, f.Host, `"opened backend db"`)
+		return f.Is("Panic") && f.Says("failed to open database") && !f.Logged(`"opened backend db"`, f.Host)
 	}),
 	simtest.Known("write-sent-twice", func(f *simtest.Failure) bool {
-		return f.Is("Same Revisions", "Same Attributes", "Linearizability") && logged(f, "client", resentWrite)
+		return f.Is("Same Revisions", "Same Attributes", "Linearizability") && f.Logged(resentWrite, "client")
 	}),
 	simtest.Known("late-created-revision", func(f *simtest.Failure) bool {
 		return f.Is("Feed Ordered") && f.Says(fromNow+` of n\d got .* but asked for changes from`)
@@ -94,11 +100,11 @@ var openBugs = []simtest.Option{
 		return f.Is("Feed Ordered", "Feed Complete") && f.Says(`having been told`) && f.Setting("watch-progress") == "requested"
 	}),
 	simtest.Known("endless-backup", func(f *simtest.Failure) bool {
-		return f.Is("Backups Whole") && met(f, named(f, `(n\d) sends empty parts of a backup`), "disk/read-error")
+		return f.Is("Backups Whole") && met(f, f.Find(`(n\d) sends empty parts of a backup`), "disk/read-error")
 	}),
 	// The member that does not answer had dialled a peer, and still waits on that silent connection.
 	simtest.Known("no-read-timeout", func(f *simtest.Failure) bool {
-		return f.Is("Liveness") && slices.ContainsFunc(f.Boots(stalled(f)), func(b simtest.Boot) bool {
+		return f.Is("Liveness", "Convergence") && slices.ContainsFunc(f.Boots(stalled(f)), func(b simtest.Boot) bool {
 			return b.Running && slices.ContainsFunc(b.Faults, func(p simtest.PastFault) bool {
 				return p.Kind == simtest.Blackhole && strings.Contains(p.Text, "port 2380")
 			})
@@ -120,16 +126,7 @@ var openBugs = []simtest.Option{
 	}),
 }
 
-// named returns the member that a pattern's group matches in the failure's message, or "".
-// That is no host, and has no boots.
-func named(f *simtest.Failure, pattern string) string {
-	if m := regexp.MustCompile(pattern).FindStringSubmatch(f.Message); m != nil {
-		return m[1]
-	}
-	return ""
-}
-
-func stalled(f *simtest.Failure) string { return named(f, `asking (n\d)`) }
+func stalled(f *simtest.Failure) string { return f.Find(`asking (n\d)`) }
 
 // disagreement names the members that gave the lower and the higher of two revisions
 // that do not fit together. They may be the same member, at different times.
@@ -144,8 +141,10 @@ func disagreement(f *simtest.Failure) (low, high string) {
 	}
 }
 
-func logged(f *simtest.Failure, member, pattern string) bool {
-	return slices.ContainsFunc(f.Boots(member), func(b simtest.Boot) bool { return b.Logged(pattern) })
+// forgetful names a member that has gone back to an earlier revision, or has used one twice.
+func forgetful(f *simtest.Failure) string {
+	low, _ := disagreement(f)
+	return cmp.Or(low, f.Find(`of (n\d) was told of .* at \d+, and`))
 }
 
 func crashedAfter(f *simtest.Failure, member, pattern string) bool {
@@ -153,7 +152,7 @@ func crashedAfter(f *simtest.Failure, member, pattern string) bool {
 }
 
 func met(f *simtest.Failure, member string, kind simtest.FaultKind) bool {
-	return slices.ContainsFunc(f.Faults(), func(p simtest.PastFault) bool { return p.Kind == kind && slices.Contains(p.Hosts, member) })
+	return slices.Contains(f.Struck(kind), member)
 }
 
 // compactions lists the revisions at which a member has compacted.

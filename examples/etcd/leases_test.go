@@ -48,7 +48,7 @@ func (r *run) countKeys(node cluster.Node, key string, options ...clientv3.OpOpt
 // holdLease puts a key under a new lease and renews that for a while. It then revokes the
 // lease or leaves it to expire.
 func (r *run) holdLease(ctx context.Context, t turn) error {
-	key, anyNode := leasedKeys+t.Value, func() cluster.Node { return oneOf(t.Rand, r.Nodes...) }
+	key := leasedKeys + t.Value
 	lease, err := t.Conn.Grant(ctx, ttlSeconds)
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (r *run) holdLease(ctx context.Context, t turn) error {
 	}
 	for left := t.Rand.IntN(8); left > 0 && !r.Calm(); left-- {
 		time.Sleep(time.Duration(t.Rand.Int64N(2) * t.Rand.Int64N(int64(ttlSeconds*time.Second))))
-		r.renew(anyNode(), anyNode(), lease.ID, key)
+		r.renew(t.AnyNode(), t.AnyNode(), lease.ID, key)
 	}
 	if t.Rand.IntN(2) == 0 {
 		return nil
@@ -66,7 +66,7 @@ func (r *run) holdLease(ctx context.Context, t turn) error {
 	if err := r.Ask(t.Node, func(ctx context.Context, c client) error { _, err := c.Revoke(ctx, lease.ID); return err }); err != nil {
 		return err
 	}
-	reader := anyNode()
+	reader := t.AnyNode()
 	if n, _ := r.countKeys(reader, key); n > 0 {
 		r.t.Violate("Leases Expire", fmt.Errorf("%s still has %q after %s revoked its lease", reader.Name, key, t.Node.Name))
 	}

@@ -5,6 +5,7 @@ package etcd_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 	"testing/fstest"
 	"time"
@@ -27,82 +28,59 @@ func url(host string, port int) string { return fmt.Sprintf("http://%s:%d", host
 
 func (m member) clientURL() string { return url(m.host, m.clientPort) }
 
-// tuning is the part of etcd's configuration file that all members share. A zero leaves
-// etcd's default. A setting that was renamed is given under both names, since etcd passes
-// over those that it does not know.
-type tuning struct {
-	LogLevel  string `json:"log-level,omitempty"`
-	Heartbeat int    `json:"heartbeat-interval,omitempty"` // in milliseconds
-	Election  int    `json:"election-timeout,omitempty"`
-	PreVote   *bool  `json:"pre-vote,omitempty"`
-	NoSync    bool   `json:"unsafe-no-fsync,omitempty"`
+// settings are those of etcd's configuration file, by name.
+type settings map[string]any
 
-	SnapshotEvery int `json:"snapshot-count,omitempty"`
-	KeptEntries   int `json:"snapshot-catchup-entries,omitempty"`
-	OldKept       int `json:"SnapshotCatchUpEntries,omitempty"`
-
-	BatchInterval time.Duration `json:"backend-batch-interval,omitempty"`
-	BatchLimit    int           `json:"backend-batch-limit,omitempty"`
-	Freelist      string        `json:"backend-bbolt-freelist-type,omitempty"`
-
-	CompactionBatch    int `json:"compaction-batch-limit,omitempty"`
-	OldCompactionBatch int `json:"experimental-compaction-batch-limit,omitempty"`
-
-	WatchProgress    time.Duration `json:"watch-progress-notify-interval,omitempty"`
-	OldWatchProgress time.Duration `json:"experimental-watch-progress-notify-interval,omitempty"`
-}
-
-// drawTuning lets the seed configure etcd. A run writes hundreds of entries where
-// production writes millions, so each limit may also be drawn small enough to be reached.
-func drawTuning(t *simtest.T) tuning {
-	preVote := simtest.Pick(t, "pre-vote", true, true, false)
-	c := tuning{
-		LogLevel:        "info",
-		PreVote:         &preVote,
-		Election:        simtest.Pick(t, "election-ms", 1000, 500, 250),
-		SnapshotEvery:   simtest.Pick(t, "snapshot-entries", 10_000, 50, 10, 4),
-		BatchInterval:   simtest.Pick(t, "batch-interval", 100*time.Millisecond, 100*time.Millisecond, 10*time.Millisecond, time.Second),
-		BatchLimit:      simtest.Pick(t, "batch-limit", 10_000, 10_000, 10_000, 5),
-		Freelist:        simtest.Pick(t, "freelist", "map", "array"),
-		CompactionBatch: simtest.Pick(t, "compaction-batch", 1000, 10, 1),
-		WatchProgress:   500 * time.Millisecond,
+// drawSettings lets the seed choose what all members share. A run writes hundreds of entries
+// where production writes millions, so each limit may also be drawn small enough to be reached.
+func drawSettings(t *simtest.T) settings {
+	election, snapshot := simtest.Pick(t, "election-ms", 1000, 500, 250), simtest.Pick(t, "snapshot-entries", 10_000, 50, 10, 4)
+	s := settings{
+		"log-level":                      "info",
+		"pre-vote":                       simtest.Pick(t, "pre-vote", true, true, false),
+		"election-timeout":               election,
+		"heartbeat-interval":             min(100, election/5),
+		"snapshot-count":                 snapshot,
+		"snapshot-catchup-entries":       snapshot / 2,
+		"backend-batch-interval":         simtest.Pick(t, "batch-interval", 100*time.Millisecond, 100*time.Millisecond, 10*time.Millisecond, time.Second),
+		"backend-batch-limit":            simtest.Pick(t, "batch-limit", 10_000, 10_000, 10_000, 5),
+		"backend-bbolt-freelist-type":    simtest.Pick(t, "freelist", "map", "array"),
+		"compaction-batch-limit":         simtest.Pick(t, "compaction-batch", 1000, 10, 3, 1),
+		"watch-progress-notify-interval": 500 * time.Millisecond,
 	}
-	c.Heartbeat, c.KeptEntries = min(100, c.Election/5), c.SnapshotEvery/2
-	c.OldKept, c.OldCompactionBatch, c.OldWatchProgress = c.KeptEntries, c.CompactionBatch, c.WatchProgress
-	return c
+	// Older versions have other names for these. etcd passes over those that it does not know.
+	s["SnapshotCatchUpEntries"] = s["snapshot-catchup-entries"]
+	s["experimental-compaction-batch-limit"] = s["compaction-batch-limit"]
+	s["experimental-watch-progress-notify-interval"] = s["watch-progress-notify-interval"]
+	return s
 }
 
 const configName = "etcd.json"
 
 // config is the member's configuration file. It listens on the given IP address.
-func (m member) config(ip string, all []member, shared tuning) ([]byte, error) {
+func (m member) config(ip string, all []member, shared settings) []byte {
 	var peers []string
 	for _, peer := range all {
 		peers = append(peers, peer.name+"="+url(peer.host, peer.peerPort))
 	}
-	return json.Marshal(struct {
-		tuning
-		Name             string `json:"name"`
-		Dir              string `json:"data-dir"`
-		ListenClients    string `json:"listen-client-urls"`
-		AdvertiseClients string `json:"advertise-client-urls"`
-		ListenPeers      string `json:"listen-peer-urls"`
-		AdvertisePeers   string `json:"initial-advertise-peer-urls"`
-		Cluster          string `json:"initial-cluster"`
-	}{shared, m.name, "data", url(ip, m.clientPort), m.clientURL(), url(ip, m.peerPort), url(m.host, m.peerPort), strings.Join(peers, ",")})
+	own := settings{
+		"name": m.name, "data-dir": "data", "initial-cluster": strings.Join(peers, ","),
+		"listen-client-urls": url(ip, m.clientPort), "advertise-client-urls": m.clientURL(),
+		"listen-peer-urls": url(ip, m.peerPort), "initial-advertise-peer-urls": url(m.host, m.peerPort),
+	}
+	maps.Copy(own, shared)
+	text, _ := json.Marshal(own) // Numbers and strings cannot fail.
+	return text
 }
 
 // startMember boots a member with main, which is etcd or a wrapper of it.
-func startMember(t *simtest.T, node cluster.Node, main func(), shared tuning) *simtest.Host {
+func startMember(t *simtest.T, node cluster.Node, main func(), shared settings) *simtest.Host {
 	var all []member
 	for _, name := range node.All {
 		all = append(all, memberAt(name))
 	}
-	config, err := memberAt(node.Name).config("0.0.0.0", all, shared)
-	if err != nil {
-		t.Fatal(err)
-	}
-	host := t.Process(node.Name, main, simtest.Args("--config-file=/etc/"+configName), simtest.Files("/etc", fstest.MapFS{configName: {Data: config}}))
+	files := fstest.MapFS{configName: {Data: all[node.Index].config("0.0.0.0", all, shared)}}
+	host := t.Process(node.Name, main, simtest.Args("--config-file=/etc/"+configName), simtest.Files("/etc", files))
 	host.RestartAfterIOErrors() // etcd panics or exits when its disk fails.
 	return host
 }

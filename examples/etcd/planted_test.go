@@ -98,7 +98,6 @@ func intercepting(intercept func(request, reply any, send func() error) error) [
 
 func TestWrongAnswersAreCaught(t *testing.T) {
 	dropFirst := func(r *pb.RangeResponse) { r.Kvs = r.Kvs[min(1, len(r.Kvs)):] }
-	noFaults := func(*run) []workloads.Workload { return nil }
 	for property, s := range map[string]scenario{
 		"Linearizability":     {dial: lying(registers[0], dropFirst)},
 		"Atomic Transactions": {dial: lying(batchKeys, dropFirst)},
@@ -120,7 +119,7 @@ func TestWrongAnswersAreCaught(t *testing.T) {
 		}},
 	} {
 		if s.faults == nil {
-			s.faults = noFaults
+			s.faults = func(*run) []workloads.Workload { return nil }
 		}
 		t.Run(property, func(t *testing.T) {
 			mustFail(t, property, s.run, simtest.Seeds(10), simtest.Buggify(0, 0), simtest.Set("nodes", "1"), simtest.Set("hostile", "10s"),
@@ -131,10 +130,9 @@ func TestWrongAnswersAreCaught(t *testing.T) {
 
 func mustFail(t *testing.T, property string, run func(*simtest.T), options ...simtest.Option) {
 	t.Helper()
-	found := simtest.Search(t, run, options...)
-	f := found.Failure
+	f := simtest.Search(t, run, options...).Failure
 	if f == nil {
-		t.Fatalf("%d seeds passed", found.Seeds)
+		t.Fatal("every seed passed")
 	} else if f.Property != property {
 		t.Fatalf("want a failure of %s, not:\n%s", property, f.Report)
 	}

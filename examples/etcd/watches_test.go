@@ -45,7 +45,8 @@ func (r *run) watches() workloads.Workload {
 			return host.Do(func() (err error) {
 				clients := make([]client, len(r.Nodes))
 				for i, node := range r.Nodes {
-					if clients[i], err = connect(memberAt(node.Name), r.slowReading()...); err != nil {
+					clients[i], err = connect(memberAt(node.Name), r.slowReading()...)
+					if err != nil {
 						return err
 					}
 				}

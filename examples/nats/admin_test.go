@@ -24,7 +24,7 @@ func (c *run) operators() []workloads.Workload {
 	}
 	rescales(c.t)
 	var system client
-	if c.t.Bool("step-downs") {
+	if simtest.Pick(c.t, "step-downs", false, false, true) {
 		system = c.connect(nats.UserInfo(systemUser, systemUser))
 	}
 	return []workloads.Workload{

@@ -1,5 +1,3 @@
-//go:build linux
-
 package nats_test
 
 import (
@@ -8,7 +6,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 	"time"
 
@@ -17,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dst/dst/detsim/simtest"
+	"github.com/dst/dst/internal/sim/kernel"
 	"github.com/dst/dst/workloads/cluster"
 )
 
@@ -50,8 +48,7 @@ func hundredPublishes(t require.TestingT, urls string) {
 // The real run mostly waits, so the figure to compare is cpu-ms/op.
 func BenchmarkHundredPublishes(b *testing.B) {
 	b.Run("simulated", func(b *testing.B) {
-		b.ReportAllocs()
-		start := cpuTime(b)
+		start := kernel.CPUTime()
 		found := simtest.Search(b, func(t *simtest.T) {
 			names := []string{"n1", "n2", "n3"}
 			for i, name := range names {
@@ -60,18 +57,17 @@ func BenchmarkHundredPublishes(b *testing.B) {
 			require.Zero(t, t.Process("app", func() { hundredPublishes(t, clientURLs(membersAt(names...))) }).Wait())
 		}, simtest.Seeds(b.N), simtest.Buggify(0, 0))
 		require.Nil(b, found.Failure)
-		spent := cpuTime(b) - start
+		spent := kernel.CPUTime() - start
 		b.ReportMetric(spent.Seconds()*1000/float64(b.N), "cpu-ms/op")
 		b.ReportMetric(found.Simulated.Seconds()/float64(b.N), "simulated-s/op")
 		b.ReportMetric(found.Simulated.Seconds()/spent.Seconds(), "simulated-s/cpu-s")
 	})
 	b.Run("real", func(b *testing.B) {
-		b.ReportAllocs()
-		start := cpuTime(b)
+		start := kernel.CPUTime()
 		for range b.N {
 			onRealServers(b, func(urls string) { hundredPublishes(b, urls) })
 		}
-		b.ReportMetric((cpuTime(b)-start).Seconds()*1000/float64(b.N), "cpu-ms/op")
+		b.ReportMetric((kernel.CPUTime()-start).Seconds()*1000/float64(b.N), "cpu-ms/op")
 	})
 }
 
@@ -99,10 +95,4 @@ func freeAddress(b *testing.B) string {
 	require.NoError(b, err)
 	defer listener.Close()
 	return listener.Addr().String()
-}
-
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

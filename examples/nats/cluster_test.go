@@ -36,6 +36,8 @@ type run struct {
 	missingSince time.Duration // when the servers began to deny that the stream exists, or 0
 }
 
+const hostile = time.Minute
+
 type turn = cluster.Turn[client]
 
 // scenario is a test of NATS.
@@ -56,7 +58,7 @@ func (s scenario) run(t *simtest.T) {
 		Probe: prober.probe,
 		// Elections take 4 to 9 s, and a server takes up to 90 s to notice that a connection
 		// to another has fallen silent.
-		Timeout: requestTimeout, Hostile: time.Minute, Pause: 16 * time.Second, Recovery: 3 * time.Minute,
+		Timeout: requestTimeout, Hostile: hostile, Pause: 16 * time.Second, Recovery: 3 * time.Minute,
 		Core: []workloads.Option{workloads.Enough(c.enough)},
 	})
 	c.config = drawStream(t, len(c.Hosts))
@@ -68,17 +70,20 @@ func (s scenario) run(t *simtest.T) {
 
 // themes adds to the kit's, since most of what NATS has lost was lost in crashes.
 func (c *run) themes(damage bool) []cluster.Theme {
-	always := workloads.EverySeed()
+	// The kit's own themes have long faults, which make a run dear.
+	always, brief := workloads.EverySeed(), workloads.MaxDuration(hostile/4)
 	themes := []cluster.Theme{
-		{Name: "crashes-and-failpoints", Faults: []workloads.Workload{workloads.Crashes(c.Hosts, always), workloads.Failpoints(c.Hosts)}},
-		{Name: "one-server", Faults: []workloads.Workload{workloads.Crashes(c.Hosts[:1], always), workloads.Pauses(c.Hosts, always), workloads.Partitions(c.Hosts)}},
+		{Name: "crashes", Faults: []workloads.Workload{workloads.Crashes(c.Hosts, always)}},
+		{Name: "one-server", Faults: []workloads.Workload{
+			workloads.Crashes(c.Hosts[:1], always, brief), workloads.Pauses(c.Hosts, always, brief), workloads.Partitions(c.Hosts, brief),
+		}},
 	}
 	// After a change to the number of replicas, any server may hold the only copy.
-	if damage && !rescales(c.t) {
-		minority := workloads.MaxDamaged((c.config.Replicas - 1) / 2)
-		themes = append(themes, cluster.Theme{Name: "damage", Faults: []workloads.Workload{workloads.Damage(c.Hosts, minority, always), workloads.Pauses(c.Hosts)}})
+	if damage && c.config.Replicas >= 3 && !rescales(c.t) {
+		minority := workloads.Damage(c.Hosts, workloads.MaxDamaged((c.config.Replicas-1)/2), always)
+		themes = append(themes, slices.Repeat([]cluster.Theme{{Name: "damage", Faults: []workloads.Workload{minority}}}, 3)...)
 	}
-	return slices.Repeat(themes, 4)
+	return slices.Repeat(themes, 3)
 }
 
 // drawStream draws among the configurations under which a stream keeps every message.
@@ -111,30 +116,32 @@ func drawStream(t *simtest.T, servers int) jetstream.StreamConfig {
 // keeper creates the stream, has it consumed in some runs, and audits it in the end.
 func (c *run) keeper() workloads.Workload {
 	consumes := c.t.Bool("consumer")
-	use := func(hostile context.Context) error { //nolint:unparam // Its result goes to Client.Do, which wants an error.
-		c.Retry("create the stream", func() error { return c.create(c.admin) })
-		if consumes {
-			go c.consume()
-		}
-		<-hostile.Done()
-		c.settling = true
-		c.Retry("find the stream", func() error {
-			_, err := c.stream(c.admin)
-			return err
-		})
-		return nil
-	}
-	check := func() error { //nolint:unparam // The signature is the one that Client.Do takes.
-		stored := c.audit(c.admin)
-		if consumes {
-			c.awaitDelivery(stored)
-		}
-		return nil
-	}
 	return workloads.Workload{
-		Name:  "stream",
-		Run:   func(ctx context.Context, _ *simtest.T) error { return c.Client.Do(func() error { return use(ctx) }) },
-		Check: func(*simtest.T) error { return c.Client.Do(check) },
+		Name: "stream",
+		Run: func(ctx context.Context, _ *simtest.T) error {
+			return c.Client.Do(func() error {
+				c.Retry("create the stream", func() error { return c.create(c.admin) })
+				if consumes {
+					go c.consume()
+				}
+				<-ctx.Done()
+				c.settling = true
+				c.Retry("find the stream", func() error {
+					_, err := c.stream(c.admin)
+					return err
+				})
+				return nil
+			})
+		},
+		Check: func(*simtest.T) error {
+			return c.Client.Do(func() error {
+				stored := c.audit(c.admin)
+				if consumes {
+					c.awaitDelivery(stored)
+				}
+				return nil
+			})
+		},
 	}
 }
 
@@ -174,7 +181,11 @@ func (c *run) stream(client client) (jetstream.Stream, error) {
 	case c.missingSince == 0:
 		c.missingSince = now
 	case now > c.missingSince+time.Minute:
-		c.t.Violate("Stream Exists", fmt.Errorf("the stream has vanished\n  since %v the servers have answered: %w", c.missingSince, err))
+		files := "no server has its files"
+		if slices.ContainsFunc(c.Hosts, func(h *simtest.Host) bool { return stores(h, "$G/streams/"+streamName+"/meta.inf") }) {
+			files = "its files remain"
+		}
+		c.t.Violate("Stream Exists", fmt.Errorf("the stream has vanished\n  %s, and since %v the servers have answered: %w", files, c.missingSince, err))
 	}
 	return stream, err
 }
@@ -187,4 +198,11 @@ func (c *run) text(data []byte) string {
 		return "mangled: " + text
 	}
 	return text
+}
+
+// enough reports whether these servers should be able to take messages by themselves.
+// Which servers hold the stream is known only if all do.
+func (c *run) enough(core []*simtest.Host) bool {
+	return len(core) > len(c.Hosts)/2 && !rescales(c.t) && c.config.Replicas == len(c.Hosts) && c.created &&
+		(len(core) == len(c.Hosts) || !slices.ContainsFunc(core, hasEmptyLog))
 }

@@ -61,12 +61,10 @@ func (p *publisher) probe(_ context.Context, through client) error {
 	return p.once(1)
 }
 
-func (p *publisher) subject() string { return "orders." + p.name }
-
 func (p *publisher) begin() message {
 	p.count++
 	text := fmt.Sprint(p.name, "/", p.count)
-	msg := nats.NewMsg(p.subject())
+	msg := nats.NewMsg("orders." + p.name)
 	msg.Data = []byte(text + p.padding)
 	return message{p.log.Begin(p.id, text), text, msg}
 }

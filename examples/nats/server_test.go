@@ -2,11 +2,11 @@ package nats_test
 
 import (
 	"fmt"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
 	"testing/fstest"
-	"time"
 
 	"github.com/dst/dst/detsim/simtest"
 	"github.com/dst/dst/workloads/cluster"
@@ -63,23 +63,24 @@ func startServer(t *simtest.T, node cluster.Node, tuning tuning) *simtest.Host {
 	host := t.Process(node.Name, simtest.Program("github.com/nats-io/nats-server/v2"), simtest.Files("/etc", files), simtest.Args("-c", "/etc/nats.conf"))
 	// NATS asserts that no read or write fails, and gives the error in the assertion's details.
 	host.ExpectAssertions(diskError.MatchString)
-	go restartAfterDiskErrors(host)
+	// After a failed write it shuts down the replica or all of JetStream, and stays so.
+	cluster.RestartIfLogged(host, diskError)
 	return host
 }
 
 var diskError = regexp.MustCompile(`input/output error|no space left|is not writable|JetStream out of`)
 
-// restartAfterDiskErrors does an operator's job. After a failed write NATS shuts down
-// the replica or all of JetStream, logs why, and stays so until it is restarted.
-func restartAfterDiskErrors(h *simtest.Host) {
-	for read := 0; ; {
-		time.Sleep(5 * time.Second)
-		lines := h.Output()
-		if slices.ContainsFunc(lines[min(read, len(lines)):], diskError.MatchString) {
-			h.Stop(10 * time.Second)
-			lines = h.Output()
-			h.Start()
-		}
-		read = len(lines)
-	}
+// hasEmptyLog reports whether a server has nothing of the stream's Raft group. It may have
+// lost its disk, so NATS counts its vote only if every server votes.
+func hasEmptyLog(server *simtest.Host) bool {
+	return !stores(server, "$SYS/_js_/S-*/msgs/*.blk") && !stores(server, "$SYS/_js_/S-*/snapshots/*")
+}
+
+// stores reports whether a file of JetStream's matches the pattern, and is not empty.
+func stores(server *simtest.Host, pattern string) bool {
+	names, _ := fs.Glob(server.FS(), "data/jetstream/"+pattern)
+	return slices.ContainsFunc(names, func(name string) bool {
+		info, err := fs.Stat(server.FS(), name)
+		return err == nil && info.Size() > 0
+	})
 }
