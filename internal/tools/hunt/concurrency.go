@@ -17,7 +17,7 @@ func concurrencyBugs() (targets []target) {
 		fixed.flags = []string{"-fixed"}
 		targets = append(targets, target{
 			name: name, lists: []string{"concurrency"}, variant: broken, limit: 10 * time.Second, planted: true,
-			bugs: []bug{{name, control{name: "-fixed", variant: fixed, extent: manySeeds}}},
+			bugs: []bug{{name, control{name: "-fixed", variant: fixed}}},
 		})
 	}
 	return targets

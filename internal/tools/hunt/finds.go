@@ -49,65 +49,49 @@ func (h *hunter) runSaved(ctx context.Context, v variant, saved string, flags ..
 	return h.run(ctx, v, append(flags, "-detsim.replay="+path, "-detsim.shrink=0")...)
 }
 
-// shrinkFind shrinks the seed that met a bug, and requires the saved failure to fail in
-// the same way in a new process. It notes the sizes in the ledger, and returns the file's text.
-func (h *hunter) shrinkFind(ctx context.Context, t target, find result, effort string) (string, error) {
+// shrinkFind shrinks the seed that met a planted bug, and requires the saved failure to fail
+// in the same way in a new process. It returns the numbers of faults, as in "54 to 1".
+func (h *hunter) shrinkFind(ctx context.Context, t target, seed uint64) (string, error) {
+	if h.shrink == "" {
+		return "", nil
+	}
+	output, saved, err := h.save(ctx, t.variant, append(seedFlags(seed, 1), "-detsim.shrink="+h.shrink)...)
+	sizes := shrunkLine.FindStringSubmatch(output)
+	if err != nil || sizes == nil {
+		return "", cmp.Or(err, fmt.Errorf("seed %d was not shrunk:\n%s", seed, output))
+	}
+	t.flags = nil // The file must select a broken adapter by itself.
+	again, err := h.runSaved(ctx, t.variant, saved)
+	if want := capture(propertyLine, output); err != nil || want == "" || capture(propertyLine, again.output) != want {
+		return "", errors.Join(fmt.Errorf("the saved failure of seed %d does not fail %s:\n%s", seed, want, again.output), err)
+	}
+	return sizes[1] + " to " + sizes[2], nil
+}
+
+// save runs a test that is to fail, and returns its output and the text of its saved failure.
+func (h *hunter) save(ctx context.Context, v variant, flags ...string) (output, saved string, err error) {
 	path := filepath.Join(h.scratch, "shrunk.detsim")
 	defer os.Remove(path)
-	flags := append(seedFlags(find.lastSeed(), 1), "-detsim.shrink="+effort, "-detsim.save="+path)
-	if !t.planted {
-		flags = append(flags, "-detsim.seek="+find.Bug)
-	}
-	shrunk, err := h.run(ctx, t.variant, flags...)
+	e, err := h.run(ctx, v, append(flags, "-detsim.save="+path)...)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	sizes := shrunkLine.FindStringSubmatch(shrunk.output)
-	saved, err := os.ReadFile(path)
-	if err != nil || sizes == nil {
-		return "", errors.Join(fmt.Errorf("seed %d was not shrunk and saved:\n%s", find.lastSeed(), shrunk.output), err)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", "", fmt.Errorf("no failure was saved: %w\n%s", err, e.output)
 	}
-	if t.planted {
-		t.flags = nil // The file must select a broken adapter by itself.
-	}
-	again, err := h.runSaved(ctx, t.variant, string(saved))
-	if want := capture(propertyLine, shrunk.output); err != nil || want == "" || capture(propertyLine, again.output) != want {
-		return "", errors.Join(fmt.Errorf("the saved failure of seed %d does not fail %s:\n%s", find.lastSeed(), want, again.output), err)
-	}
-	find.Shrunk = sizes[1] + " to " + sizes[2]
-	return string(saved), h.ledger.put(find)
+	return e.output, string(text), nil
 }
 
-func (h *hunter) shrinkFinds(ctx context.Context, t target, b bug) error {
-	for _, find := range h.findsOf(t, b) {
-		if find.Shrunk == "" {
-			if _, err := h.shrinkFind(ctx, t, find, h.shrink); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// saveFind shrinks a seed that has met the bug, and searches for one if the ledger has none.
+// saveFind searches for a real system's bug, and shrinks the first seed that meets it.
 func (h *hunter) saveFind(ctx context.Context, t target, b bug) (verdict string, err error) {
-	for start := 0; len(h.findsOf(t, b)) == 0; start++ {
-		if start == h.starts {
-			return "", errors.New("no start met it")
-		}
-		if err := h.searchFrom(ctx, t, start); err != nil {
-			return "", err
-		}
-	}
-	saved, err := h.shrinkFind(ctx, t, h.findsOf(t, b)[0], cmp.Or(h.shrink, "5m"))
-	if err != nil {
-		return "", err
+	output, saved, err := h.save(ctx, t.variant, "-detsim.seek="+b.name, fmt.Sprint("-detsim.seed=", h.seed),
+		fmt.Sprint("-detsim.budget=", h.limitOf(t)), "-detsim.shrink="+cmp.Or(h.shrink, "5m"))
+	if err != nil || capture(knownLine, output) != b.name {
+		return "", cmp.Or(err, errors.New("the search met another failure:\n"+output))
 	}
 	path := h.findPath(t, b)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return "", err
-	}
-	return "shrunk from " + h.findsOf(t, b)[0].Shrunk + " faults, and saved as " + path, os.WriteFile(path, []byte(saved), 0o666)
+	return "saved as " + path, errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(saved), 0o666))
 }
 
 // replayFind checks that a saved find still shows its bug.

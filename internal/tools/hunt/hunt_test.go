@@ -21,12 +21,11 @@ const root = "../../.."
 // Durability in other ways in those that end in 4, 6, 7 or 9.
 var threeBugs = variant{dir: "internal/explore/testdata/subjects", test: "TestThreeBugs", mode: plain}
 
-func known(name string, c control) target {
-	return system("known", threeBugs, 10*time.Second, []bug{{name, c}})
+func realBug(name string, c control) target {
+	return system("known", threeBugs, 20*time.Millisecond, []bug{{name, c}})
 }
 
-func planted(c control, extent extent, properties ...string) target {
-	c.extent = extent
+func planted(c control, properties ...string) target {
 	return target{name: "ours", variant: threeBugs, limit: 10 * time.Second, planted: true, properties: properties, bugs: []bug{{"ours", c}}}
 }
 
@@ -41,7 +40,8 @@ func TestHunt(t *testing.T) {
 		return out.String(), err
 	}
 	fixed, unfixed := threeBugs.set("fixed=true"), threeBugs.set("fixed=false")
-	oneKill, ledger := known("one-kill", fixed), filepath.Join(dir, "results")
+	oneKill := realBug("one-kill", fixed)
+	unfixedBugs := []bug{{name: "one-kill"}}
 	all := options{controls: true}
 
 	for _, c := range []struct {
@@ -49,19 +49,17 @@ func TestHunt(t *testing.T) {
 		target
 		prints, fails string
 	}{
-		{options{results: ledger}, oneKill, `known: one-kill \| Durability \| 4 \|.*NOT RUN`, "the control of one-kill was not run"},
-		{options{results: ledger, table: true}, oneKill, "NOT RUN", "was not run"},
-		{options{results: ledger, controls: true}, oneKill, "fixed=true: held for", ""},
-		{options{results: ledger, table: true}, oneKill, `\| 4 \|.*fixed=true: held for`, ""},
-		{all, known("one-kill", unfixed), "FAILED", "seed 1000003 of the control meets one-kill"},
-		{all, known("other", fixed), "not run", `-seek names "other"`},
-		{options{controls: true, shrink: "20x"}, planted(fixed, sameSeeds, "Durability"), `ours \| Durability \| 5 \|.*held for 2 seeds.*\| 2 to 2 \|`, ""},
-		{all, planted(fixed, manySeeds), "held for 20 seeds", ""},
-		{all, planted(unfixed, sameSeeds), "FAILED", "000004 of the control meets ours too"},
-		{all, planted(fixed, sameSeeds, "Liveness"), "NOT RUN", "not by a general property"},
-		{options{limit: time.Millisecond}, target{variant: fixed.variant, planted: true, bugs: []bug{{name: "survivor"}}}, "over ", "seed 2000000 did not meet it"},
-		{options{search: time.Millisecond}, oneKill, `(?s)of CPU time.*known: one-kill.*fails: Durability`, "by no known cause"},
-		{options{save: true, shrink: "20x"}, oneKill, "saved as", ""},
+		{options{}, oneKill, "NOT RUN", "the control of one-kill was not run"},
+		{all, oneKill, `known \| one-kill \| \d+ \| 1000003 \| [4-6] \|.*fixed=true: held for`, ""},
+		{all, system("known", fixed.variant, time.Millisecond, unfixedBugs), `one-kill \| 0 \|`, "no seed met one-kill"},
+		{all, realBug("one-kill", unfixed), "FAILED", "seed 1000003 of the control meets one-kill"},
+		{all, realBug("other", fixed), "", `-seek names "other"`},
+		{options{controls: true, shrink: "20x"}, planted(fixed, "Durability"), `ours \| Durability \| 5 \|.*held for 2 seeds.*\| 2 to 2 \|`, ""},
+		{all, planted(unfixed), "FAILED", "000004 of the control fails too"},
+		{all, planted(fixed, "Liveness"), "", "not by a general property"},
+		{options{limit: time.Millisecond}, target{variant: fixed.variant, planted: true, bugs: []bug{{name: "survivor"}}}, "", "seed 1000000 did not meet it"},
+		{options{novel: time.Millisecond}, oneKill, `(?s)of CPU time.*known: one-kill.*fails: Durability`, "by no known cause"},
+		{options{saving: true, shrink: "20x", limit: time.Minute}, oneKill, "saved as", ""},
 		{options{replay: true}, oneKill, "exactly as saved", ""},
 		{options{replay: true, time: 1}, oneKill, "NOT DONE", ""},
 	} {
@@ -82,36 +80,6 @@ func TestHunt(t *testing.T) {
 	require.ErrorContains(t, err, "it now passes")
 }
 
-// afterStarts returns a hunter whose first starts at a target's bug came to these results.
-func afterStarts(t *testing.T, chosen target, earlier ...result) *hunter {
-	h := &hunter{options: options{starts: 3}, ledger: &ledger{results: map[searchID]result{}}}
-	for start, r := range earlier {
-		r.searchID = h.startsOf(chosen, chosen.bugs[0])[start].searchID
-		require.NoError(t, h.ledger.put(r))
-	}
-	return h
-}
-
-func TestASearchEndsOnceItCanChangeNoMedian(t *testing.T) {
-	chosen := known("one-kill", control{})
-	worth := func(earlier ...result) time.Duration {
-		return afterStarts(t, chosen, earlier...).worthSearching(chosen, chosen.bugs[0])
-	}
-	quick, slow, missed := result{Met: true, CPU: 1}, result{Met: true, CPU: 3}, result{CPU: chosen.limit}
-	assert.Equal(t, chosen.limit, worth(quick))
-	assert.Equal(t, slow.CPU, worth(slow, quick))
-	assert.Equal(t, chosen.limit, worth(quick, missed))
-	assert.Zero(t, worth(missed, missed))
-}
-
-func TestAControlThatWasCutShortHasNotHeld(t *testing.T) {
-	chosen, find := known("one-kill", control{name: "fixed"}), result{Met: true, CPU: time.Second}
-	h := afterStarts(t, chosen, find, find)
-	require.NoError(t, h.ledger.put(result{searchID: h.controlGoals(chosen, chosen.bugs[0])[0].searchID, Seeds: 9, CPU: 4 * time.Second}))
-	_, err := h.judgeControl(chosen, chosen.bugs[0])
-	require.ErrorContains(t, err, "unfinished")
-}
-
 func TestEveryTargetExistsAndCanBeChosen(t *testing.T) {
 	for _, listed := range allTargets() {
 		require.DirExists(t, filepath.Join(root, listed.dir))
@@ -125,7 +93,7 @@ func TestEveryTargetExistsAndCanBeChosen(t *testing.T) {
 			assert.NoError(t, err, listed.name)
 		}
 	}
-	_, err := choose([]target{known("one-kill", control{})}, []string{"one-kill", "two-kills"})
+	_, err := choose([]target{realBug("one-kill", control{})}, []string{"one-kill", "two-kills"})
 	require.ErrorContains(t, err, "any of systems, known, one-kill")
 }
 

@@ -6,15 +6,12 @@
 // bugs that real systems shipped, "planted" has mistakes in our own Raft and chain, and
 // "concurrency" has small bugs in ordinary tests. "quick" is a part of "planted".
 //
-// A start is one search through consecutive seeds, which notes the CPU time at which
-// it first meets each bug. A control is the same test without the bug. The command fails
-// if a bug is not found in time, or if its control meets it too or was not run in full.
-//
-// With -results, whatever the file already holds is not repeated, so a hunt can be
-// done in parts, and interrupted. Use a new file once the code has changed.
+// The command fails if a bug is not found in time, or if its control, which is the same test
+// without the bug, meets it too or was not run.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -30,12 +27,12 @@ import (
 )
 
 type options struct {
-	starts, workers     int
-	seed, fixed         uint64
-	limit, search, time time.Duration
-	results, shrink     string
-	controls, race      bool
-	table, save, replay bool
+	starts, workers    int
+	seed, fixed        uint64
+	limit, novel, time time.Duration
+	shrink             string
+	controls, race     bool
+	saving, replay     bool
 }
 
 // hunter is one call of the command.
@@ -45,25 +42,22 @@ type hunter struct {
 	// root is the repository's, and saveRoot is where the paths of saved finds start.
 	root, saveRoot, scratch string
 	binaries                map[string]string
-	ledger                  *ledger
 }
 
 func main() {
 	var o options
-	flag.IntVar(&o.starts, "starts", 3, "search from this `many` seeds, a million apart")
-	flag.Uint64Var(&o.seed, "seed", stride, "the first starting `seed`")
+	flag.IntVar(&o.starts, "starts", 3, "search for a planted bug from this `many` seeds, a million apart")
+	flag.Uint64Var(&o.seed, "seed", stride, "the first `seed`")
 	flag.DurationVar(&o.limit, "limit", 0, "CPU `time` for one search (default: the target's)")
 	flag.IntVar(&o.workers, "workers", 1, "run this `many` seeds at once")
 	flag.BoolVar(&o.controls, "controls", true, "run the controls; a hunt that leaves them for later fails")
 	flag.Uint64Var(&o.fixed, "fixed", 1000, "`seeds` that the test of a concurrency bug must pass once it is fixed")
 	flag.BoolVar(&o.race, "compare", true, "give go test -race as much CPU time as each concurrency bug took")
-	flag.StringVar(&o.shrink, "shrink", "", "shrink each find for this real `time`, or for a number of runs such as 300x, and replay it (default: 5m with -save)")
-	flag.StringVar(&o.results, "results", "", "go on from the results in this `file`, and append to it")
-	flag.BoolVar(&o.table, "table", false, "only print the table of -results")
-	flag.BoolVar(&o.save, "save", false, "only shrink one find of each real system's bug, and write it to the example's folder finds")
+	flag.StringVar(&o.shrink, "shrink", "", "shrink a find for this real `time`, or for a number of runs such as 300x, and replay it (default: 5m with -save)")
+	flag.BoolVar(&o.saving, "save", false, "only shrink one find of each real system's bug, and write it to the example's folder finds")
 	flag.BoolVar(&o.replay, "replay", false, "only check that each saved find still shows its bug")
 	flag.DurationVar(&o.time, "time", 0, "real `time` after which -replay leaves the rest out (default: no limit)")
-	flag.DurationVar(&o.search, "new", 0, "only search for new bugs for this much CPU `time`, and count the failures by cause")
+	flag.DurationVar(&o.novel, "new", 0, "only search for new bugs for this much CPU `time`, and count the failures by cause")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := hunt(o, flag.Args()); err != nil {
@@ -93,41 +87,43 @@ func hunt(o options, names []string) error {
 }
 
 func (o *options) validate() error {
-	modes := slices.DeleteFunc([]bool{o.table, o.save, o.replay, o.search > 0}, func(given bool) bool { return !given })
+	modes := slices.DeleteFunc([]bool{o.saving, o.replay, o.novel > 0}, func(given bool) bool { return !given })
 	switch {
 	case len(modes) > 1:
-		return errors.New("give only one of -table, -save, -replay and -new")
-	case o.starts < 1 || o.workers < 1 || o.fixed < 1 || min(o.limit, o.search, o.time) < 0:
+		return errors.New("give only one of -save, -replay and -new")
+	case o.starts < 1 || o.workers < 1 || o.fixed < 1 || min(o.limit, o.novel, o.time) < 0:
 		return errors.New("-starts, -workers and -fixed must be positive, and no time can be negative")
-	case o.table && o.results == "":
-		return errors.New("-table needs -results")
 	}
 	return nil
 }
 
-func (h *hunter) hunt(ctx context.Context, chosen []target) (err error) {
+func (h *hunter) hunt(ctx context.Context, chosen []target) error {
 	if err := h.validate(); err != nil {
-		return err
-	}
-	if h.ledger, err = readLedger(h.results); err != nil {
 		return err
 	}
 	switch {
 	case h.replay:
 		return h.eachFind(ctx, chosen, h.replayFind)
-	case h.save:
+	case h.saving:
 		return h.eachFind(ctx, chosen, h.saveFind)
-	case h.search > 0:
+	case h.novel > 0:
 		return eachTarget(ctx, chosen, h.searchForNew)
 	}
-	fmt.Fprintln(h.out, tableHeader)
-	return eachTarget(ctx, chosen, func(ctx context.Context, t target) (err error) {
-		if !h.table {
-			err = h.measure(ctx, t)
+	printed := ""
+	return eachTarget(ctx, chosen, func(ctx context.Context, t target) error {
+		header, measure := countHeader, h.count
+		if t.planted {
+			header, measure = startsHeader, h.timeStarts
 		}
-		return errors.Join(err, h.printRows(t))
+		if header != printed {
+			fmt.Fprintln(h.out, header)
+			printed = header
+		}
+		return measure(ctx, t)
 	})
 }
+
+func (h *hunter) limitOf(t target) time.Duration { return cmp.Or(h.limit, t.limit) }
 
 // eachTarget goes on after an error, but not after an interrupt.
 func eachTarget(ctx context.Context, chosen []target, work func(context.Context, target) error) (all error) {

@@ -32,7 +32,7 @@ var generalProperties = []string{
 func plantedMistakes() (targets []target) {
 	for _, m := range mistakes {
 		t := target{name: m.name, lists: []string{"planted"}, variant: m.suite, limit: 2 * time.Minute, planted: true, properties: generalProperties}
-		t.bugs = []bug{{m.name, control{name: "without it", variant: m.suite, extent: sameSeeds}}}
+		t.bugs = []bug{{m.name, control{name: "without it", variant: m.suite}}}
 		t.edits = m.edits
 		if len(m.edits) == 0 {
 			t.flags = []string{"-break=" + path.Base(m.name)}

@@ -79,24 +79,3 @@ func (h *hunter) sweep(ctx context.Context, v variant, first, seeds uint64, flag
 func seedFlags(first, seeds uint64) []string {
 	return []string{fmt.Sprint("-detsim.seed=", first), fmt.Sprint("-detsim.seeds=", seeds), "-detsim.shrink=0"}
 }
-
-// compare repeats "go test -race" until it fails or has had as much CPU time as the
-// median start needs, processes included. A deadlock shows as a timeout, which costs none.
-func (h *hunter) compare(ctx context.Context, t target, b bug) error {
-	const mostRuns = 100
-	median, r := h.median(t, b), h.ledger.get(h.stockID(t, b))
-	if !median.Met || r.Seeds > 0 {
-		return nil
-	}
-	ours, err := h.run(ctx, t.variant, seedFlags(median.First, median.Seeds)...)
-	t.mode = stock
-	for count := uint64(10); err == nil && !r.Met && r.CPU < ours.cpu; count = min(2*count, mostRuns) {
-		var e exit
-		e, err = h.run(ctx, t.variant, fmt.Sprint("-test.count=", count), "-test.failfast", "-test.timeout=6s")
-		r.Met, r.Seeds, r.CPU = e.failed, r.Seeds+count, r.CPU+e.cpu
-	}
-	if err != nil {
-		return err
-	}
-	return h.ledger.put(r)
-}

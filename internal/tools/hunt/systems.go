@@ -29,12 +29,12 @@ func realSystems() []target {
 			{"nats-7564", nats212.set("sync=always")}, {"nats-7567", nats212.set("sync=always")}, {name: "nats-7549-7556"},
 		}),
 		system("hashicorp", hashicorp, library, []bug{
-			{"hashicorp-503", hashicorp.set("store-deadline=on")}, {"hashicorp-661", hashicorp.set("atomic-votes=on")},
+			{"hashicorp-503", hashicorp.set("store-deadline=on")}, {"hashicorp-661", hashicorp.set("candidate-first=on")},
 			{"hashicorp-695", hashicorp.set("fast-path=false")}, {"hashicorp-696", hashicorp.set("transfers=false")},
 			{"hashicorp-697", hashicorp.set("monotonic-log=true")},
 		}),
 		system("hashicorp-more", hashicorp, server, unfixed(
-			"hashicorp-205", "vote-refused", "removed-leader-never-campaigns", "log-emptied", "candidate-keeps-leader")),
+			"hashicorp-205", "hashicorp-248", "hashicorp-612", "vote-refused", "removed-leader-never-campaigns", "log-emptied", "candidate-keeps-leader")),
 		system("etcd-raft", etcdRaft, library, []bug{
 			{"removed-leader", etcdRaft.set("step-down=true")}, {"lease-too-long", etcdRaft.set("reads=safe")},
 			{"lone-leader", etcdRaft.set("sync-commit=true,async-storage=false")},
@@ -42,7 +42,7 @@ func realSystems() []target {
 		system("etcd", etcd, server, unfixed(
 			"write-sent-twice", "late-created-revision", "stale-progress",
 			"unsynced-rename", "forgotten-sync-error", "snapshots-out-of-order", "no-read-timeout", "endless-backup", "interrupted-bootstrap")),
-		system("nats", nats, server, unfixed("torn-metafile", "compressed-last-block")),
+		system("nats", nats, server, unfixed("torn-metafile", "compressed-last-block", "snapshot-while-stopping", "catch-up-from-nobody")),
 		system("bbolt-power-loss", bbolt("power-loss"), server, unfixed("unsynced-meta")),
 		system("bbolt-failed-syncs", bbolt("failed-syncs"), server, unfixed("failed-sync")),
 		system("bbolt", bbolt("restarts"), server, unfixed(

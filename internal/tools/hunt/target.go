@@ -16,9 +16,8 @@ type target struct {
 	// limit is the CPU time of one search.
 	limit time.Duration
 	bugs  []bug
-	// planted says that we put the target's one bug there. Its first failure is then
-	// that bug, and every start must meet it. Otherwise each bug is named as the test
-	// names it to simtest.Known, and the median start must meet it.
+	// planted says that we put the target's one bug there. Otherwise each bug is named as
+	// the test names it to simtest.Known.
 	planted bool
 	// properties, if there are any, are the only ones whose failure counts as a catch.
 	properties []string
@@ -34,19 +33,7 @@ type bug struct {
 type control struct {
 	name string
 	variant
-	extent extent
 }
-
-// extent says how far a control must run.
-type extent int
-
-const (
-	longer    extent = iota // controlFactor times the CPU time of the median start
-	sameSeeds               // each seed that met the bug
-	manySeeds               // as many seeds as -fixed asks for
-)
-
-const controlFactor = 5
 
 func allTargets() []target { return slices.Concat(realSystems(), plantedMistakes(), concurrencyBugs()) }
 
