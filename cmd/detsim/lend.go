@@ -47,8 +47,9 @@ import _ "unsafe"
 //go:linkname Syscall6 syscall.Syscall6
 //go:linkname RawSyscall syscall.RawSyscall
 //go:linkname RawSyscall6 syscall.RawSyscall6
-//go:linkname SyscallNoError syscall.rawSyscallNoError
-//go:linkname RawSyscallNoError syscall.rawSyscallNoError
+// Go 1.27 refuses a link to syscall.rawSyscallNoError. RawSyscall only has one more result, in a register.
+//go:linkname SyscallNoError syscall.RawSyscall
+//go:linkname RawSyscallNoError syscall.RawSyscall
 `,
 	lentPath("golang.org/x/sys/unix") + "/lent_amd64.go": `package unix
 import _ "unsafe"
