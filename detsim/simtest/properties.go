@@ -103,7 +103,7 @@ func (t *T) Eventually(name string, bound time.Duration, check func() error) {
 		case k.Now()-start <= allowed():
 			arm() // The leeway has grown.
 		case t.leeway > 0:
-			k.Fail(blame(name, fmt.Errorf("not within %v: %w\nThe bound is %v, and a long fault has added the rest.", kernel.RoundDown(allowed()), wait.last, bound)))
+			k.Fail(blame(name, fmt.Errorf("not within %v: %w\nthe bound is %v, and the wait for a long fault has added the rest", kernel.RoundDown(allowed()), wait.last, bound)))
 		default:
 			k.Fail(blame(name, fmt.Errorf("not within %v: %w", bound, wait.last)))
 		}
