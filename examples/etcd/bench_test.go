@@ -66,7 +66,6 @@ func BenchmarkBootAndServe(b *testing.B) {
 					simulated += t.Now()
 				}, simtest.Seeds(b.N), simtest.Buggify(0, 0))
 			})
-			b.ReportMetric(simulated.Seconds()/float64(b.N), "simulated-s/op")
 			b.ReportMetric(simulated.Seconds()/cpu.Seconds(), "simulated-s/cpu-s")
 		})
 		b.Run(fmt.Sprintf("pause=%v/real", pause), func(b *testing.B) {

@@ -59,7 +59,6 @@ func BenchmarkHundredPublishes(b *testing.B) {
 		require.Nil(b, found.Failure)
 		spent := kernel.CPUTime() - start
 		b.ReportMetric(spent.Seconds()*1000/float64(b.N), "cpu-ms/op")
-		b.ReportMetric(found.Simulated.Seconds()/float64(b.N), "simulated-s/op")
 		b.ReportMetric(found.Simulated.Seconds()/spent.Seconds(), "simulated-s/cpu-s")
 	})
 	b.Run("real", func(b *testing.B) {

@@ -36,8 +36,8 @@ var openBugs = []simtest.Option{
 var reportedByJepsen = []simtest.Option{
 	simtest.Known("nats-6888", func(f *simtest.Failure) bool {
 		// A server has come to lead straight from a restart, and has had the others delete the stream.
-		return f.Is("Stream Exists") && f.Says("no server has its files") && without(f, simtest.PowerLoss) && soundDisks(f) &&
-			replicated(f) && f.AnyBoot(func(b simtest.Boot) bool {
+		return f.Is("Stream Exists") && f.Says("no server has its files") && durable(f) && soundDisks(f) &&
+			replicated(f) && !f.Logged("Detected orphaned stream") && f.AnyBoot(func(b simtest.Boot) bool {
 			return b.Logged("cluster recovering state") && b.Logged("Self is new JetStream cluster metadata leader")
 		})
 	}),
@@ -71,13 +71,16 @@ func without(f *simtest.Failure, kinds ...simtest.FaultKind) bool {
 	return len(f.Struck(kinds...)) == 0
 }
 
+func durable(f *simtest.Failure) bool {
+	return f.Setting("sync") == "always" || without(f, simtest.PowerLoss)
+}
+
 func soundDisks(f *simtest.Failure) bool { return without(f, damage...) && without(f, diskErrors...) }
 
 // onlyDamage reports whether a file with this in its name had a bit flipped or its
 // tail cut off, and no other kind of fault took data from a disk.
 func onlyDamage(f *simtest.Failure, name string) bool {
-	durable := f.Setting("sync") == "always" || without(f, simtest.PowerLoss)
-	return durable && without(f, diskErrors...) && without(f, simtest.FileLoss) && slices.ContainsFunc(f.Faults(), func(p simtest.PastFault) bool {
+	return durable(f) && without(f, diskErrors...) && without(f, simtest.FileLoss) && slices.ContainsFunc(f.Faults(), func(p simtest.PastFault) bool {
 		return slices.Contains(damage, p.Kind) && strings.Contains(p.Text, name)
 	})
 }
