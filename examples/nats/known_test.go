@@ -36,7 +36,7 @@ var openBugs = []simtest.Option{
 var reportedByJepsen = []simtest.Option{
 	simtest.Known("nats-6888", func(f *simtest.Failure) bool {
 		// A server has come to lead straight from a restart, and has had the others delete the stream.
-		return f.Is("Stream Exists") && f.Says("no server has its files") && durable(f) && soundDisks(f) &&
+		return f.Is("Stream Exists") && f.Says("no server has its files") && writesKept(f) && soundDisks(f) &&
 			replicated(f) && !f.Logged("Detected orphaned stream") && f.AnyBoot(func(b simtest.Boot) bool {
 			return b.Logged("cluster recovering state") && b.Logged("Self is new JetStream cluster metadata leader")
 		})
@@ -71,7 +71,7 @@ func without(f *simtest.Failure, kinds ...simtest.FaultKind) bool {
 	return len(f.Struck(kinds...)) == 0
 }
 
-func durable(f *simtest.Failure) bool {
+func writesKept(f *simtest.Failure) bool {
 	return f.Setting("sync") == "always" || without(f, simtest.PowerLoss)
 }
 
@@ -80,7 +80,7 @@ func soundDisks(f *simtest.Failure) bool { return without(f, damage...) && witho
 // onlyDamage reports whether a file with this in its name had a bit flipped or its
 // tail cut off, and no other kind of fault took data from a disk.
 func onlyDamage(f *simtest.Failure, name string) bool {
-	return durable(f) && without(f, diskErrors...) && without(f, simtest.FileLoss) && slices.ContainsFunc(f.Faults(), func(p simtest.PastFault) bool {
+	return writesKept(f) && without(f, diskErrors...) && without(f, simtest.FileLoss) && slices.ContainsFunc(f.Faults(), func(p simtest.PastFault) bool {
 		return slices.Contains(damage, p.Kind) && strings.Contains(p.Text, name)
 	})
 }

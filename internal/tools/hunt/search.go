@@ -47,7 +47,7 @@ func (s search) batch(done *report.Sweep) uint64 {
 // search returns all that it ran, even with an error.
 func (h *hunter) search(ctx context.Context, s search) (*report.Sweep, error) {
 	total := new(report.Sweep)
-	for (total.CPU < s.cpu || total.Seeds < s.seeds) && !(s.toFailure && total.Failed > 0) {
+	for (total.CPU < s.cpu || total.Seeds < s.seeds) && (!s.toFailure || total.Failed == 0) {
 		first := s.first + total.Seeds
 		ran, err := h.sweep(ctx, s.variant, first, s.batch(total))
 		// The time to reach a failure is measured, and not estimated from the whole batch.
