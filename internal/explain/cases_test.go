@@ -14,6 +14,7 @@ import (
 
 	"github.com/dst/dst/detsim"
 	"github.com/dst/dst/detsim/simtest"
+	"github.com/dst/dst/internal/explain"
 	"github.com/dst/dst/workloads"
 )
 
@@ -254,4 +255,9 @@ func TestTheCallsThatAFailureIsAbout(t *testing.T) {
 		t.Env().Clock.Sleep(time.Second)
 	})
 	assert.Regexp(t, `led to it:\n.*does: Put k3 = "v17"\n.*does: Put k3 = "v24"\n.*does: Compact\n.*Lost fails`, text)
+}
+
+// A failure is saved outside its package, so the command cannot tell that from the file.
+func TestTheCommandToShrinkNamesThePackage(t *testing.T) {
+	assert.Regexp(t, `^go tool detsim shrink .*'a b.detsim' \./internal/explain$`, explain.ShrinkCommand("a b.detsim"))
 }

@@ -18,14 +18,24 @@ func Command(test string, flags ...string) string {
 	if native.Enabled() && testbin.TwinFor == "" {
 		words = []string{"go", "tool", "detsim", "test", testbin.PackageDir()}
 	}
-	words = append(words, testbin.ModfileFlag()...)
+	return ShellLine(slices.Concat(words, buildFlags(), []string{"-run", testbin.RunPattern(test)}, flags))
+}
+
+// ShrinkCommand goes on shrinking a failure that this binary has saved. Like Command, it
+// is run from the module's root.
+func ShrinkCommand(file string) string {
+	return ShellLine(slices.Concat([]string{"go", "tool", "detsim", "shrink"}, buildFlags(), []string{file, testbin.PackageDir()}))
+}
+
+func buildFlags() []string {
+	words := testbin.ModfileFlag()
 	if testbin.BuildSetting("-race") == "true" {
 		words = append(words, "-race")
 	}
 	if tags := testbin.BuildSetting("-tags"); tags != "" {
 		words = append(words, "-tags="+tags)
 	}
-	return ShellLine(slices.Concat(words, []string{"-run", testbin.RunPattern(test)}, flags))
+	return words
 }
 
 // ShellLine quotes the words of a command for a shell.

@@ -187,7 +187,7 @@ func (f *Files) Text() string {
 		}
 		lines = append(lines, "replay it: "+f.test.Command(flags.Replay, f.path))
 		if f.faults >= manyFaults && f.test.Survey == nil {
-			lines = append(lines, "shrink it further, for a shorter story: "+explain.ShellLine([]string{"go", "tool", "detsim", "shrink", f.path}))
+			lines = append(lines, "shrink it further, for a shorter story: "+explain.ShrinkCommand(f.path))
 		}
 		lines = append(lines, advice)
 	}
