@@ -186,3 +186,23 @@ func TestTrafficBetweenPeersIsNotTold(t *testing.T) {
 	r.Time = time.Second
 	assert.Equal(t, []string{"0.000s a sends to b: PUT x (it never arrives)", "1.000s Kept fails: a write is gone"}, r.lines())
 }
+
+func TestOnlyTheLongestHoldsAtTheServerAreKept(t *testing.T) {
+	const ms = time.Millisecond
+	hold := func(name string, host kernel.HostID, at, length time.Duration, crash string) Line {
+		f := &kernel.Fault{Type: kernel.Held, For: length, Crash: kernel.Crash{Kind: crash}}
+		return lineOf(Fault, name, Event{Record: kernel.Record{Event: kernel.Event{Host: host}, Time: at, Detail: kernel.Detail{Fault: f}}})
+	}
+	var told []string
+	for _, l := range (&servedSpan{server: 1, from: 100 * ms, until: 200 * ms}).foldHolds([]Line{
+		hold("over before", 1, 10*ms, 80*ms, ""),
+		hold("ends in a crash", 2, 20*ms, ms, world.PowerLoss),
+		hold("reaches into it", 1, 90*ms, 30*ms, ""),
+		hold("brief", 1, 110*ms, ms, ""),
+		hold("elsewhere", 2, 120*ms, 90*ms, ""),
+		hold("long", 1, 130*ms, 50*ms, ""),
+	}) {
+		told = append(told, l.Text)
+	}
+	assert.Equal(t, []string{"(3 other holds of goroutines or threads, the last at 0.130s)", "ends in a crash", "reaches into it", "long"}, told)
+}
