@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -27,7 +28,7 @@ func (h *hunter) count(ctx context.Context, t target) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(h.progress, "%s: %s\n  %s\n", t.name, ran.Headline(), strings.Join(ran.Counts(), "\n  "))
+	printCounts(h.progress, t.name, ran)
 	controls := map[string]*report.Sweep{}
 	for _, b := range t.bugs {
 		met := known(ran, b.name)
@@ -76,13 +77,17 @@ func (h *hunter) countControl(ctx context.Context, t target, b bug, ran *report.
 		if err != nil {
 			return name + ": NOT RUN", err
 		}
-		fmt.Fprintf(h.progress, "%s, %s: %s\n  %s\n", t.name, name, control.Headline(), strings.Join(control.Counts(), "\n  "))
+		printCounts(h.progress, t.name+", "+name, control)
 		done[name] = control
 	}
 	if met := known(done[name], b.name); met != nil {
 		return name + ": FAILED", fmt.Errorf("seed %d of the control meets %s too", met.Seeds[0], b.name)
 	}
 	return name + ": held for " + extentOf(done[name]), nil
+}
+
+func printCounts(w io.Writer, title string, s *report.Sweep) {
+	fmt.Fprintf(w, "%s: %s\n  %s\n", title, s.Headline(), strings.Join(s.Counts(), "\n  "))
 }
 
 // known returns the failures by which a sweep met a bug, or nil.
@@ -107,7 +112,7 @@ func (h *hunter) searchForNew(ctx context.Context, t target) error {
 	for _, c := range ran.ByFirstSeed() {
 		fmt.Fprintf(h.out, "--- %s\n%s\n\n", c.Heading(), c.Example.Text)
 	}
-	fmt.Fprintf(h.out, "%s: %s\n  %s\n", t.name, ran.Headline(), strings.Join(ran.Counts(), "\n  "))
+	printCounts(h.out, t.name, ran)
 	if err == nil && ran.Failed > 0 {
 		err = fmt.Errorf("%s failed by no known cause", report.Counted(ran.Failed, "seed"))
 	}
